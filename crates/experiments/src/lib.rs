@@ -1,0 +1,1 @@
+//! Configurations, runs and sweeps for the varmix models.

@@ -1,0 +1,1 @@
+//! Latent Dirichlet co-clustering of classification tasks.

@@ -1,0 +1,1 @@
+//! Special functions, distributions, linear algebra and SIMD kernels shared by the models.

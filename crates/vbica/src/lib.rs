@@ -1,0 +1,1 @@
+//! Variational Bayesian mixtures of independent component analysers.
