@@ -1,0 +1,123 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use report::{Colour, Figure, Panel, Series, simplex_point};
+
+/// A panel of every kind, all from the same points.
+fn gallery(points: &[(f64, f64)]) -> Figure {
+    let xy = || points.iter().copied();
+    let ys: Vec<f64> = xy().map(|(_, y)| y).collect();
+    let intervals = || xy().map(|(x, y)| (x, 0.8 * y, 1.2 * y));
+    let curves = Panel::new("Curves")
+        .x_label("Iteration")
+        .y_label("Bound")
+        .with(Series::band(intervals()).label("band"))
+        .with(Series::line(xy()).markers().label("line"))
+        .with(
+            Series::events(xy().take(3).map(|(x, _)| x))
+                .group(1)
+                .label("events"),
+        )
+        .with(
+            Series::level(1.0)
+                .dashed()
+                .colour(Colour::BLACK)
+                .label("level"),
+        );
+    let bars = Panel::new("Bars")
+        .with(Series::bars(xy()).group(2))
+        .with(Series::error_bars(intervals()));
+    let corners = xy().map(|(x, y)| simplex_point([x, y, 2.0]));
+    Figure::new("Gallery").panels([
+        curves.clone(),
+        curves.clone().log_x().log_y(),
+        curves.x_range(2.0, 6.0).y_range(0.5, 2.0),
+        bars.x_categories((0..10).map(|i| format!("category {i}"))),
+        Panel::new("Histogram").with(Series::histogram(ys.clone(), 8)),
+        Panel::new("Scatter")
+            .equal_aspect()
+            .with(Series::scatter(xy()).group(5)),
+        Panel::heat_map("Heat map", 3, ys.clone())
+            .annotated()
+            .colour_label("nats"),
+        Panel::image("Image", 4, ys.clone()),
+        Panel::map("Map", points, &ys).diverging(),
+        Panel::simplex("Simplex", ["a", "b", "c"]).with(Series::scatter(corners)),
+    ])
+}
+
+#[test]
+fn both_files_show_the_data() {
+    let points: Vec<_> = (0..12).map(f64::from).map(|x| (x, 1.5 + x.sin())).collect();
+    let rendered = gallery(&points).render();
+    let image = image::load_from_memory(&rendered.png).unwrap().into_rgb8();
+    assert_eq!(image.width(), 2 * (3 * 330 + 12));
+    let green = image
+        .pixels()
+        .filter(|pixel| pixel.0 == [0x00, 0x9e, 0x73])
+        .count();
+    assert!(green > 10_000, "the bars cover {green} pixels");
+    for expected in [
+        "#009E73",
+        "Iteration",
+        "category 9",
+        "events",
+        "data:image/png",
+    ] {
+        assert!(rendered.svg.contains(expected), "{expected} is missing");
+    }
+}
+
+#[test]
+fn markup_and_control_characters_in_labels_stay_text() {
+    let text = "<b>\u{1}&";
+    let panel = Panel::new(text)
+        .x_label(text)
+        .x_categories([text])
+        .with(Series::level(0.0).label(text));
+    let svg = Figure::new(text).panel(panel).render().svg;
+    assert!(!svg.contains("<b>") && !svg.contains('\u{1}'));
+    assert_eq!(svg.matches("&lt;b&gt; &amp;").count(), 6);
+}
+
+#[test]
+fn a_huge_scatter_is_thinned_but_keeps_its_outlier() {
+    let cloud = (0..200_000)
+        .map(f64::from)
+        .map(|i| (i.sin(), (1.7 * i).cos()));
+    let panel = Panel::new("").with(Series::scatter(cloud.chain([(3.0, 3.0)])));
+    let rendered = Figure::new("").panel(panel).render();
+    assert!(rendered.svg.len() < 400_000);
+    let image = image::load_from_memory(&rendered.png).unwrap().into_rgb8();
+    let mut top_right = image
+        .enumerate_pixels()
+        .filter(|&(x, y, _)| x > 1100 && y < 100);
+    assert!(top_right.any(|(_, _, pixel)| pixel[2] > pixel[0].saturating_add(50)));
+}
+
+fn awkward_value() -> impl Strategy<Value = f64> {
+    let values = [
+        0.0,
+        1.0,
+        1.0 + 1e-15,
+        -1e-310,
+        1e-200,
+        1e9,
+        1e300,
+        f64::MAX,
+        f64::MIN,
+        f64::NAN,
+        f64::INFINITY,
+    ];
+    prop_oneof![prop::sample::select(values.to_vec()), any::<f64>()]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_values_give_a_figure(points in prop::collection::vec((awkward_value(), awkward_value()), 0..5)) {
+        let rendered = gallery(&points).panel_size(160, 120).render();
+        prop_assert!(rendered.png.starts_with(b"\x89PNG") && rendered.svg.trim_end().ends_with("</svg>"));
+        prop_assert!(!rendered.svg.contains("2147483647"), "a coordinate overflowed");
+    }
+}

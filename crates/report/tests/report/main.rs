@@ -1,0 +1,4 @@
+//! Figures, tables and pages through the public API.
+
+mod figures;
+mod tables;
