@@ -1,0 +1,21 @@
+//! How a long computation reports progress and learns that it should stop.
+
+/// Watches a computation, from any of its threads. It never affects a result.
+pub trait Monitor: Sync {
+    /// A stage of `steps` steps begins.
+    fn begin(&self, _stage: &str, _steps: u64) {}
+
+    /// This many more steps of the current stage are done.
+    fn advance(&self, _steps: u64) {}
+
+    /// Whether to give up. Polled often, so it must be cheap.
+    fn cancelled(&self) -> bool {
+        false
+    }
+}
+
+/// The monitor that shows nothing and never cancels.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Silent;
+
+impl Monitor for Silent {}
