@@ -1,0 +1,173 @@
+//! NumPy's element types.
+
+use crate::Labels;
+use crate::encoding::decode_narrow;
+use crate::error::{Parsed, quoted};
+
+const ACCEPTED: &str = "the types accepted are floats, integers and booleans";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Class {
+    Float,
+    Signed,
+    Unsigned,
+    Unicode,
+    Bytes,
+}
+
+/// The type and byte order of an array's elements.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Element {
+    class: Class,
+    pub(crate) bytes: usize,
+    big_endian: bool,
+}
+
+impl Element {
+    /// Parses a type string such as `<f8`.
+    pub(crate) fn parse(code: &str) -> Parsed<Self> {
+        let mut rest = code.trim_start_matches(['<', '>', '|', '=']).chars();
+        let (letter, size) = (rest.next(), rest.as_str().parse::<u16>().unwrap_or(0));
+        let (class, bytes) = match (letter, usize::from(size)) {
+            (Some('f'), size @ (2 | 4 | 8)) => (Class::Float, size),
+            // Like NumPy, take a long double to be this machine's.
+            (Some('f'), 16) if cfg!(target_arch = "x86_64") => (Class::Float, 16),
+            (Some('i'), size @ (1 | 2 | 4 | 8)) => (Class::Signed, size),
+            (Some('u' | 'b'), size @ (1 | 2 | 4 | 8)) => (Class::Unsigned, size),
+            (Some('U'), size @ 1..) => (Class::Unicode, 4 * size),
+            (Some('S'), size @ 1..) => (Class::Bytes, size),
+            _ => {
+                let (name, remedy) = match letter {
+                    Some('c') => ("complex", "save the real part or the magnitude"),
+                    Some('O') => (
+                        "object",
+                        "convert it with .astype(float), or labels with .astype(str)",
+                    ),
+                    Some('M' | 'm') => ("date or time", "convert it with .astype(float)"),
+                    _ => ("unknown", "convert it with .astype(float)"),
+                };
+                let code = quoted(code);
+                return Err(format!(
+                    "the type is {name} ({code}), but {ACCEPTED}; {remedy}"
+                ));
+            }
+        };
+        let big_endian = code.starts_with('>');
+        Ok(Self {
+            class,
+            bytes,
+            big_endian,
+        })
+    }
+
+    pub(crate) fn structured() -> String {
+        format!(
+            "the type is structured (named fields), but {ACCEPTED}; save a plain array or a CSV file"
+        )
+    }
+
+    pub(crate) fn require_number(self) -> Parsed<()> {
+        match self.class {
+            Class::Unicode | Class::Bytes => Err(format!("the type is text, but {ACCEPTED}")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether the bytes are already this machine's `f64`.
+    pub(crate) fn is_native_double(self) -> bool {
+        (self.class, self.bytes, self.big_endian) == (Class::Float, 8, cfg!(target_endian = "big"))
+    }
+
+    /// `value` as an array of this type would store it, so that a code such as -99.9 can be found.
+    pub(crate) fn rounded(self, value: f64) -> f64 {
+        match (self.class, self.bytes) {
+            (Class::Float, 2) if value.is_normal() => {
+                let step = (value.abs().log2().floor().max(-14.0) - 10.0).exp2();
+                (value / step).round_ties_even() * step
+            }
+            (Class::Float, 4) => f64::from(value as f32),
+            _ => value,
+        }
+    }
+
+    /// Appends the numbers that `raw` holds.
+    pub(crate) fn extend_numbers(self, raw: &[u8], numbers: &mut Vec<f64>) {
+        // A size known at compile time turns each conversion into a few instructions.
+        fn sized<const N: usize>(element: Element, raw: &[u8], numbers: &mut Vec<f64>) {
+            numbers.extend(raw.as_chunks::<N>().0.iter().map(|one| element.number(one)));
+        }
+        match self.bytes {
+            1 => sized::<1>(self, raw, numbers),
+            2 => sized::<2>(self, raw, numbers),
+            4 => sized::<4>(self, raw, numbers),
+            8 => sized::<8>(self, raw, numbers),
+            _ => sized::<16>(self, raw, numbers),
+        }
+    }
+
+    /// Appends one element as a label. Integers keep all their digits.
+    pub(crate) fn push_label(self, raw: &[u8], labels: &mut Labels) {
+        match self.class {
+            Class::Float => labels.push_number(self.number(raw)),
+            Class::Signed => labels.push(&self.signed(raw).to_string()),
+            Class::Unsigned => labels.push(&self.bits(raw).to_string()),
+            Class::Bytes => labels.push(decode_narrow(raw).trim_end_matches('\0')),
+            Class::Unicode => {
+                let letter = |raw| char::from_u32(self.bits(raw) as u32).unwrap_or('\u{FFFD}');
+                let text: String = raw.chunks(4).map(letter).collect();
+                labels.push(text.trim_end_matches('\0'));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn bits(self, raw: &[u8]) -> u128 {
+        let mut wide = [0; 16];
+        wide[..raw.len()].copy_from_slice(raw);
+        if self.big_endian {
+            wide[..raw.len()].reverse();
+        }
+        u128::from_le_bytes(wide)
+    }
+
+    #[inline(always)]
+    fn signed(self, raw: &[u8]) -> i64 {
+        let unused = 64 - 8 * raw.len().min(8);
+        ((self.bits(raw) as i64) << unused) >> unused
+    }
+
+    #[inline(always)]
+    fn number(self, raw: &[u8]) -> f64 {
+        let bits = self.bits(raw);
+        match (self.class, raw.len()) {
+            (Class::Float, 2) => half(bits as u16),
+            (Class::Float, 4) => f64::from(f32::from_bits(bits as u32)),
+            (Class::Float, 8) => f64::from_bits(bits as u64),
+            (Class::Float, _) => extended(bits),
+            (Class::Signed, _) => self.signed(raw) as f64,
+            _ => bits as u64 as f64,
+        }
+    }
+}
+
+/// A 16-bit float: a sign, a 5-bit exponent and a 10-bit fraction.
+fn half(bits: u16) -> f64 {
+    let (exponent, fraction) = (i32::from(bits >> 10 & 0x1F), f64::from(bits & 0x3FF));
+    let size = match exponent {
+        0 => fraction * 2f64.powi(-24),
+        0x1F if fraction == 0.0 => f64::INFINITY,
+        0x1F => f64::NAN,
+        _ => (1024.0 + fraction) * 2f64.powi(exponent - 25),
+    };
+    if bits >> 15 == 1 { -size } else { size }
+}
+
+/// The x87 80-bit float in the low bits: a sign, a 15-bit exponent and a 64-bit significand.
+fn extended(bits: u128) -> f64 {
+    let (significand, exponent) = (bits as u64, (bits >> 64) as i32 & 0x7FFF);
+    let size = match exponent {
+        0x7FFF if significand << 1 != 0 => f64::NAN,
+        _ => significand as f64 * 2f64.powi(-63) * 2f64.powi(exponent - 16383),
+    };
+    if bits >> 79 & 1 == 1 { -size } else { size }
+}
