@@ -1,1 +1,27 @@
-//! Configurations, runs and sweeps for the varmix models.
+//! Configurations, runs and sweeps: everything behind the `experiments` command.
+//!
+//! Flags, TOML files, `--set` and sweeps all fill a `Draft`. Checking a draft gives a `Plan`, which
+//! holds one of the `Experiment`s listed in `kinds`. An experiment reports through a `Run`, whose
+//! files reach their folder together or not at all.
+
+// Until every kind of run is in place.
+#![allow(dead_code, unused_imports)]
+
+mod cli;
+mod config;
+mod console;
+mod error;
+mod experiment;
+mod kinds;
+mod launch;
+mod ldcc;
+mod output;
+mod run;
+mod vbica;
+
+pub use cli::main;
+pub use error::{Error, Result};
+
+use config::Draft;
+use experiment::{Experiment, Input};
+use run::Run;

@@ -79,7 +79,8 @@ macro_rules! cell_from {
     )+};
 }
 
-cell_from!(&str, &String, String => |text| Content::Text(text.into()));
+cell_from!(&str, &String => |text| Content::Text(text.to_owned()));
+cell_from!(String => |text| Content::Text(text));
 cell_from!(usize, u64, u32, i64, i32 => |value| Content::Integer(value as i128));
 cell_from!(f64 => |value| Content::Number { value, decimals: None });
 cell_from!(bool => |value| Content::Text(if value { "yes" } else { "no" }.to_owned()));

@@ -1,0 +1,230 @@
+//! A configuration that has not been checked, and where each of its keys came from.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use toml::de::DeTable;
+
+use super::value::{Table, Value, is_within, spans};
+use crate::{Error, Result};
+
+/// Far above any configuration, and low enough to refuse a data file given by mistake at once.
+const LARGEST_FILE: u64 = 4 << 20;
+
+/// Where a key was set.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Origin {
+    Line(usize),
+    CommandLine,
+}
+
+/// A dotted key with its value.
+#[derive(Clone, Debug)]
+pub(crate) struct Setting {
+    pub key: String,
+    pub value: Value,
+    pub origin: Origin,
+}
+
+/// Keys and values from a file, flags or both.
+#[derive(Clone, Debug)]
+pub(crate) struct Draft {
+    /// Always a table, without `sweep`.
+    pub(super) root: Value,
+    /// The entries of `[sweep]`, in the order written.
+    pub sweep: Vec<Setting>,
+    pub file: Option<PathBuf>,
+    origins: Vec<(String, Origin)>,
+    /// The first value that could not be set, reported when the draft is checked.
+    pub(super) fault: Option<String>,
+}
+
+impl Draft {
+    /// A configuration of this kind with every other key at its default.
+    pub(crate) fn new(kind: &str) -> Self {
+        Self::empty(None).set("kind", kind)
+    }
+
+    fn empty(file: Option<PathBuf>) -> Self {
+        let root = Value::Table(Table::new());
+        Self {
+            root,
+            sweep: Vec::new(),
+            file,
+            origins: Vec::new(),
+            fault: None,
+        }
+    }
+
+    /// Sets the dotted `key`, as a flag does.
+    #[must_use]
+    pub(crate) fn set(mut self, key: &str, value: impl Serialize) -> Self {
+        let value = Value::of(&value).map_err(|error| Error::setting(key, error));
+        if let Err(error) = value.and_then(|value| self.assign(key, value, Origin::CommandLine)) {
+            self.fault.get_or_insert(error.to_string());
+        }
+        self
+    }
+
+    /// [`set`](Self::set), for a flag that may be absent.
+    #[must_use]
+    pub(crate) fn set_some(self, key: &str, value: Option<impl Serialize>) -> Self {
+        match value {
+            Some(value) => self.set(key, value),
+            None => self,
+        }
+    }
+
+    /// Reads a TOML file in any common encoding.
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+            .map_err(|error| Error::input(format!("cannot read {}: {error}", path.display())))?;
+        let named_toml = path
+            .extension()
+            .is_some_and(|end| end.eq_ignore_ascii_case("toml"));
+        let parsed = if bytes.len() as u64 > LARGEST_FILE {
+            let limit = LARGEST_FILE >> 20;
+            Err(Error::input(format!(
+                "{}: a configuration holds at most {limit} MiB",
+                path.display()
+            )))
+        } else {
+            Self::parse(&datasets::decode_text(&bytes), Some(path))
+        };
+        parsed.map_err(|error| match named_toml {
+            true => error,
+            false => Error::input(format!(
+                "{error}\nIf this file holds data, give it to a command such as `vbica fit` or `ldcc fit`."
+            )),
+        })
+    }
+
+    pub(crate) fn parse(text: &str, file: Option<&Path>) -> Result<Self> {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let line_of = |offset: usize| 1 + text.bytes().take(offset).filter(|&b| b == b'\n').count();
+        let mut draft = Self::empty(file.map(Path::to_owned));
+        let document = DeTable::parse(&text).map_err(|error| {
+            let line = line_of(error.span().map_or(0, |span| span.start));
+            let problem = super::explain::syntax(&error, text.lines().nth(line - 1).unwrap_or(""));
+            draft.error_at(Some(Origin::Line(line)), problem)
+        })?;
+        let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        for span in spans(document.get_ref()) {
+            let line = 1 + breaks.partition_point(|&offset| offset < span.name.start);
+            draft.origins.push((span.key, Origin::Line(line)));
+        }
+        let mut table = Value::table_from(document.get_ref());
+        if let Some(sweep) = table.remove("sweep") {
+            draft.add_to_sweep("sweep", sweep, None)?;
+            draft.sweep.sort_by_key(|entry| match entry.origin {
+                Origin::Line(line) => line,
+                Origin::CommandLine => usize::MAX,
+            });
+        }
+        draft.root = Value::Table(table);
+        Ok(draft)
+    }
+
+    /// Applies `--set KEY=VALUE`.
+    pub(crate) fn apply(&mut self, assignment: &str) -> Result<()> {
+        let (key, value) = assignment.split_once('=').unwrap_or_default();
+        let parts: Vec<&str> = key
+            .split('.')
+            .map(|part| part.trim_matches([' ', '"', '\'']))
+            .collect();
+        if parts.contains(&"") {
+            return Err(Error::input(format!(
+                "--set {assignment}: expected KEY=VALUE, such as --set model.restarts=4"
+            )));
+        }
+        self.assign(&parts.join("."), Value::typed(value), Origin::CommandLine)
+    }
+
+    /// Sets the dotted `key`. A key that was swept no longer is.
+    pub(crate) fn assign(&mut self, key: &str, value: Value, origin: Origin) -> Result<()> {
+        if is_within(key, "sweep") {
+            return self.add_to_sweep(key, value, Some(origin));
+        }
+        match self.root.place(key) {
+            Ok(place) => *place = value,
+            Err(problem) => return Err(self.error_at(Some(origin), Error::setting(key, problem))),
+        }
+        self.sweep.retain(|entry| !is_within(&entry.key, key));
+        self.origins.retain(|(known, _)| !is_within(known, key));
+        self.origins.push((key.to_owned(), origin));
+        Ok(())
+    }
+
+    /// TOML reads `a.b = […]` as nested tables and `"a.b" = […]` as one key. Both are one axis.
+    fn add_to_sweep(&mut self, path: &str, value: Value, given: Option<Origin>) -> Result<()> {
+        let origin = given.or(self.origin(path)).unwrap_or(Origin::CommandLine);
+        let is_range = |table: &Table| table.contains_key("from") || table.contains_key("to");
+        match (value, path.strip_prefix("sweep.")) {
+            (Value::Table(table), key) if key.is_none() || !is_range(&table) => {
+                for (name, value) in table {
+                    self.add_to_sweep(&format!("{path}.{name}"), value, given)?;
+                }
+            }
+            (value, Some(key)) => {
+                let entry = Setting {
+                    key: key.to_owned(),
+                    value,
+                    origin,
+                };
+                match self.sweep.iter().position(|known| known.key == key) {
+                    None => self.sweep.push(entry),
+                    Some(index) if given.is_some() => self.sweep[index] = entry,
+                    Some(_) => {
+                        return Err(self.error_at(Some(origin), format!("`{key}` is swept twice")));
+                    }
+                }
+            }
+            (_, None) => {
+                let problem =
+                    "`sweep` must be a table of keys and lists, such as sweep.seed = [0, 1, 2]";
+                return Err(self.error_at(Some(origin), problem));
+            }
+        }
+        Ok(())
+    }
+
+    /// Where `key` was set, or else something below it, or else the nearest table above it.
+    pub(super) fn origin(&self, key: &str) -> Option<Origin> {
+        let known = || self.origins.iter();
+        let exact = known().find(|(other, _)| other == key);
+        let below = || known().find(|(other, _)| is_within(other, key));
+        let above = || {
+            known()
+                .filter(|(other, _)| is_within(key, other))
+                .max_by_key(|(other, _)| other.len())
+        };
+        exact
+            .or_else(below)
+            .or_else(above)
+            .map(|&(_, origin)| origin)
+    }
+
+    /// Bad input, with its file and line if it has them.
+    pub(crate) fn error_at(&self, origin: Option<Origin>, problem: impl Display) -> Error {
+        Error::input(match (&self.file, origin) {
+            (Some(file), Some(Origin::Line(line))) => {
+                format!("{}, line {line}: {problem}", file.display())
+            }
+            (Some(file), None) => format!("{}: {problem}", file.display()),
+            _ => problem.to_string(),
+        })
+    }
+
+    /// Adds the file and line to an error about a key.
+    pub(crate) fn locate(&self, error: Error) -> Error {
+        match &error {
+            Error::Setting { key, .. } => self.error_at(self.origin(key), &error),
+            _ => error,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! What a kind of run provides.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Result, Run};
+
+/// A kind of run: the keys of its configuration, and what it does with them.
+///
+/// Derive serde's traits with `deny_unknown_fields` and without `flatten`, which hides misspelt
+/// keys. The keys `kind`, `seed` and `sweep` are taken. List the type in [`crate::kinds`].
+pub(crate) trait Experiment: Serialize + DeserializeOwned + Send + Sync + 'static {
+    /// The value of `kind` in a configuration.
+    const KIND: &'static str;
+
+    /// Files that every such run writes. A user's file of the same name in the output folder then
+    /// stops the run before its work rather than after.
+    const OUTPUTS: &'static [&'static str] = &[];
+
+    /// Every file and folder that the run reads. Each is found, and its path replaced, before `run`.
+    fn inputs(&mut self) -> Vec<Input<'_>> {
+        Vec::new()
+    }
+
+    /// Checks the values without reading any data.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Does the work and hands the results to `run`.
+    fn run(&self, run: &Run) -> Result<()>;
+}
+
+/// A path in a configuration.
+pub(crate) struct Input<'a> {
+    pub key: String,
+    pub path: &'a mut PathBuf,
+    /// Whether it is looked for among the fetched data first.
+    pub fetched: bool,
+}
+
+impl<'a> Input<'a> {
+    /// A user's file or folder, held by the dotted `key`.
+    pub(crate) fn file(key: impl Into<String>, path: &'a mut PathBuf) -> Self {
+        Self {
+            key: key.into(),
+            path,
+            fetched: false,
+        }
+    }
+
+    /// A file that `scripts/fetch_data.py` provides, or the user's stand-in for it.
+    pub(crate) fn real_data(key: impl Into<String>, path: &'a mut PathBuf) -> Self {
+        Self {
+            key: key.into(),
+            path,
+            fetched: true,
+        }
+    }
+}
+
+/// An [`Experiment`] of any kind.
+pub(crate) trait Job: Send + Sync {
+    fn paths(&mut self) -> Vec<Input<'_>>;
+    fn verify(&self) -> Result<()>;
+    fn execute(&self, run: &Run) -> Result<()>;
+    fn to_toml(&self) -> Result<String, toml::ser::Error>;
+}
+
+impl<T: Experiment> Job for T {
+    fn paths(&mut self) -> Vec<Input<'_>> {
+        self.inputs()
+    }
+
+    fn verify(&self) -> Result<()> {
+        self.check()
+    }
+
+    fn execute(&self, run: &Run) -> Result<()> {
+        self.run(run)
+    }
+
+    fn to_toml(&self) -> Result<String, toml::ser::Error> {
+        toml::to_string(self)
+    }
+}
+
+/// An entry in the list of kinds.
+pub(crate) struct Kind {
+    pub name: &'static str,
+    pub outputs: &'static [&'static str],
+    pub parse: fn(&str) -> Result<Box<dyn Job>, toml::de::Error>,
+}
+
+impl Kind {
+    pub(crate) const fn of<T: Experiment>() -> Self {
+        Self {
+            name: T::KIND,
+            outputs: T::OUTPUTS,
+            parse: |text| Ok(Box::new(toml::from_str::<T>(text)?)),
+        }
+    }
+}

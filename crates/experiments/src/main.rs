@@ -1,0 +1,7 @@
+//! The `experiments` command.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    ExitCode::from(experiments::main(std::env::args_os()))
+}

@@ -1,0 +1,16 @@
+//! Output folders, into which results go whole or not at all, and never over a user's file.
+
+mod digest;
+mod folder;
+mod manifest;
+mod staging;
+
+pub(crate) use digest::{digest_of, digest_of_file};
+pub(crate) use folder::{Delivery, Folder, Target};
+pub(crate) use manifest::Manifest;
+pub(crate) use staging::Staging;
+
+/// The one file that may differ between repeats of a run.
+pub(crate) const TIMING: &str = "timing.json";
+/// The settings that repeat a run.
+pub(crate) const CONFIG: &str = "config.toml";

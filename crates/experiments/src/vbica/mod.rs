@@ -1,0 +1,12 @@
+//! The `vbica` commands and experiments.
+
+use crate::Draft;
+
+#[derive(Debug, clap::Subcommand)]
+pub(crate) enum Command {}
+
+impl Command {
+    pub(crate) fn draft(self) -> Draft {
+        match self {}
+    }
+}
