@@ -7,8 +7,10 @@ use clap::{CommandFactory, Parser};
 
 use crate::config::{Origin, Value, absolute};
 use crate::console::Console;
+use crate::launch::Work;
 use crate::output::Target;
-use crate::{Draft, Error, Result, launch};
+use crate::sweep::Shard;
+use crate::{Draft, Error, Result};
 
 /// Variational Bayesian mixtures: clusters with independent sources (vbica) and themes of
 /// classification tasks (ldcc).
@@ -57,6 +59,12 @@ struct Common {
     /// Set any key of the configuration, such as model.restarts=4; may be repeated
     #[arg(long, global = true, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// Check everything and show the settings, or a sweep's runs, without running
+    #[arg(long, global = true)]
+    dry_run: bool,
+    /// Run share I of N of a sweep; running it again without this gathers the results
+    #[arg(long, global = true, value_name = "I/N")]
+    shard: Option<Shard>,
 }
 
 /// Runs the command line `arguments`, the program's name first, and returns the exit status.
@@ -116,28 +124,35 @@ impl Arguments {
             }
         };
         let several = drafts.len() > 1;
-        let mut checked: Vec<(Draft, _, Target)> = Vec::new();
+        let Common { dry_run, shard, .. } = self.common;
+        let mut checked: Vec<Work> = Vec::new();
         for mut draft in drafts {
             self.common.apply(&mut draft)?;
+            if shard.is_some() && draft.sweep.is_empty() {
+                return Err(draft.error_at(
+                    None,
+                    "--shard divides a sweep, and there is no [sweep] table",
+                ));
+            }
             let out = match (&self.common.out, &draft.file) {
                 (Some(out), Some(file)) if several => {
                     Some(out.join(Target::name_for(&absolute(file))))
                 }
                 (out, _) => out.clone(),
             };
-            let plan = draft.plan()?;
-            let target = Target::new(out.as_deref(), draft.file.as_deref(), &plan);
-            if checked.iter().any(|(.., other)| other.path == target.path) {
-                let folder = target.path.display();
+            let work = Work::new(draft, out.as_deref(), console)?;
+            if checked.iter().any(|other| other.folder() == work.folder()) {
+                let folder = work.folder().display();
                 return Err(Error::input(format!(
                     "two configurations would write to {folder}; rename one"
                 )));
             }
-            checked.push((draft, plan, target));
+            checked.push(work);
         }
-        let results = checked
-            .iter()
-            .map(|(draft, plan, target)| launch::run_single(draft, plan, target, console));
+        let results = checked.iter().map(|work| match dry_run {
+            true => work.show(shard, console),
+            false => work.run(shard, console),
+        });
         Ok(results
             .map(|result| result.map_or_else(|error| console.report(&error), |()| 0))
             .fold(0, u8::max))
@@ -163,12 +178,11 @@ fn read(file: &std::path::Path) -> Result<Draft> {
 
 impl Common {
     fn apply(&self, draft: &mut Draft) -> Result<()> {
+        if let Some(seed) = self.seed {
+            draft.assign("seed", Value::unsigned(seed), Origin::CommandLine)?;
+        }
         self.set
             .iter()
-            .try_for_each(|assignment| draft.apply(assignment))?;
-        match self.seed {
-            Some(seed) => draft.assign("seed", Value::unsigned(seed), Origin::CommandLine),
-            None => Ok(()),
-        }
+            .try_for_each(|assignment| draft.apply(assignment))
     }
 }

@@ -20,12 +20,27 @@ enum Detail {
     Everything,
 }
 
+/// A flag by which one thread asks work on others to give up. Clones share the flag.
+#[derive(Clone, Debug, Default)]
+pub struct Stop(Arc<AtomicBool>);
+
+impl Stop {
+    /// Asks the work to give up.
+    pub fn set(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    fn is_set(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
 /// The terminal, and the flag that stops the work being shown on it.
 #[derive(Clone, Debug)]
 pub(crate) struct Console {
     bars: MultiProgress,
     detail: Detail,
-    stop: Arc<AtomicBool>,
+    stop: Stop,
 }
 
 impl Console {
@@ -43,7 +58,7 @@ impl Console {
         Self {
             bars: MultiProgress::with_draw_target(target),
             detail,
-            stop: Arc::default(),
+            stop: Stop::default(),
         }
     }
 
@@ -56,12 +71,15 @@ impl Console {
     }
 
     /// The same console, stopping work once `stop` is set.
-    pub(crate) fn stopped_by(self, stop: Arc<AtomicBool>) -> Self {
-        Self { stop, ..self }
+    pub(crate) fn stopped_by(self, stop: &Stop) -> Self {
+        Self {
+            stop: stop.clone(),
+            ..self
+        }
     }
 
     pub(crate) fn check_running(&self) -> Result<()> {
-        match self.stop.load(Ordering::Relaxed) {
+        match self.stop.is_set() {
             true => Err(Error::failed("interrupted")),
             false => Ok(()),
         }
@@ -77,7 +95,7 @@ impl Console {
         }
         Progress {
             bar,
-            stop: Arc::clone(&self.stop),
+            stop: self.stop.clone(),
         }
     }
 
@@ -129,7 +147,7 @@ fn style(template: &str) -> ProgressStyle {
 /// A progress bar, shown until it is dropped.
 pub(crate) struct Progress {
     bar: ProgressBar,
-    stop: Arc<AtomicBool>,
+    stop: Stop,
 }
 
 impl math::Monitor for Progress {
@@ -146,7 +164,7 @@ impl math::Monitor for Progress {
     }
 
     fn cancelled(&self) -> bool {
-        self.stop.load(Ordering::Relaxed)
+        self.stop.is_set()
     }
 }
 

@@ -1,9 +1,51 @@
 //! Runs one checked configuration into its folder.
 
+use std::path::Path;
+
 use crate::Result;
 use crate::config::{Draft, Plan};
 use crate::console::Console;
 use crate::output::{CONFIG, Delivery, Folder, TIMING, Target};
+use crate::sweep::{Shard, Sweep};
+
+/// A configuration that has passed every check that needs no data.
+pub(crate) enum Work {
+    Single(Draft, Plan, Target),
+    Sweep(Sweep),
+}
+
+impl Work {
+    pub(crate) fn new(draft: Draft, out: Option<&Path>, console: &Console) -> Result<Self> {
+        if !draft.sweep.is_empty() {
+            return Sweep::new(draft, out, console).map(Self::Sweep);
+        }
+        let plan = draft.plan()?;
+        let target = Target::new(out, draft.file.as_deref(), &plan);
+        Ok(Self::Single(draft, plan, target))
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        match self {
+            Self::Single(.., target) => &target.path,
+            Self::Sweep(sweep) => sweep.folder(),
+        }
+    }
+
+    /// Prints what would run.
+    pub(crate) fn show(&self, shard: Option<Shard>, console: &Console) -> Result<()> {
+        match self {
+            Self::Single(_, plan, _) => console.print(&plan.settings),
+            Self::Sweep(sweep) => sweep.list(shard),
+        }
+    }
+
+    pub(crate) fn run(&self, shard: Option<Shard>, console: &Console) -> Result<()> {
+        match self {
+            Self::Single(draft, plan, target) => run_single(draft, plan, target, console),
+            Self::Sweep(sweep) => sweep.run(shard),
+        }
+    }
+}
 
 impl Plan {
     /// Refuses, before the work, a folder in which the results would replace a user's files.
@@ -29,12 +71,7 @@ pub(crate) fn open_folder(target: &Target, console: &Console) -> Result<Folder> 
     )
 }
 
-pub(crate) fn run_single(
-    draft: &Draft,
-    plan: &Plan,
-    target: &Target,
-    console: &Console,
-) -> Result<()> {
+fn run_single(draft: &Draft, plan: &Plan, target: &Target, console: &Console) -> Result<()> {
     let folder = open_folder(target, console)?;
     plan.check_folder(&folder)?;
     let outcome = plan

@@ -17,11 +17,17 @@ mod launch;
 mod ldcc;
 mod output;
 mod run;
+mod sweep;
 mod vbica;
 
 pub use cli::main;
+pub use console::Stop;
 pub use error::{Error, Result};
+pub use sweep::{Parcel, Returned, Sweep};
 
 use config::Draft;
 use experiment::{Experiment, Input};
 use run::Run;
+
+/// A digest of the source code and compiler that this library was built from.
+pub const BUILD: &str = env!("VARMIX_BUILD");

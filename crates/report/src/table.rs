@@ -17,6 +17,7 @@ pub struct Cell(Content);
 enum Content {
     Blank,
     Text(String),
+    Quantity(String),
     Integer(i128),
     Number { value: f64, decimals: Option<usize> },
     Link { text: String, target: String },
@@ -36,6 +37,11 @@ impl Cell {
         })
     }
 
+    /// Text such as `3.1 ± 0.2`, aligned as numbers are.
+    pub fn quantity(text: impl Into<String>) -> Self {
+        Self(Content::Quantity(text.into()))
+    }
+
     /// Text that, in HTML, links to the file at the relative path `target`.
     pub fn link(text: impl Into<String>, target: impl Into<String>) -> Self {
         Self(Content::Link {
@@ -47,7 +53,9 @@ impl Cell {
     fn shown(&self) -> String {
         match &self.0 {
             Content::Blank => String::new(),
-            Content::Text(text) | Content::Link { text, .. } => one_line(text),
+            Content::Text(text) | Content::Quantity(text) | Content::Link { text, .. } => {
+                one_line(text)
+            }
             Content::Integer(value) => value.to_string(),
             Content::Number { value, .. } if value.is_nan() => String::new(),
             Content::Number {
@@ -181,7 +189,9 @@ impl Table {
             for cell in row {
                 match &cell.0 {
                     Content::Blank => csv.blank(),
-                    Content::Text(text) | Content::Link { text, .. } => csv.text(text),
+                    Content::Text(text) | Content::Quantity(text) | Content::Link { text, .. } => {
+                        csv.text(text)
+                    }
                     Content::Integer(value) => csv.text(&value.to_string()),
                     Content::Number { value, .. } => csv.number(*value),
                 };
@@ -221,8 +231,12 @@ impl Table {
 
     /// Whether each column holds a number, and so is aligned to the right.
     fn numeric_columns(&self) -> Vec<bool> {
-        let is_number =
-            |cell: &Cell| matches!(cell.0, Content::Integer(_) | Content::Number { .. });
+        let is_number = |cell: &Cell| {
+            matches!(
+                cell.0,
+                Content::Quantity(_) | Content::Integer(_) | Content::Number { .. }
+            )
+        };
         (0..self.headers.len())
             .map(|c| self.rows.iter().any(|row| is_number(&row[c])))
             .collect()

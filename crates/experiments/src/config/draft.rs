@@ -130,6 +130,11 @@ impl Draft {
         Ok(draft)
     }
 
+    /// Everything but the sweep.
+    pub(crate) fn keys(&self) -> &Value {
+        &self.root
+    }
+
     /// Applies `--set KEY=VALUE`.
     pub(crate) fn apply(&mut self, assignment: &str) -> Result<()> {
         let (key, value) = assignment.split_once('=').unwrap_or_default();
@@ -145,16 +150,19 @@ impl Draft {
         self.assign(&parts.join("."), Value::typed(value), Origin::CommandLine)
     }
 
-    /// Sets the dotted `key`. A key that was swept no longer is.
+    /// Sets the dotted `key`. If it is an axis of the sweep, that keeps this one value.
     pub(crate) fn assign(&mut self, key: &str, value: Value, origin: Origin) -> Result<()> {
         if is_within(key, "sweep") {
             return self.add_to_sweep(key, value, Some(origin));
+        }
+        if let Some(entry) = self.sweep.iter_mut().find(|entry| entry.key == key) {
+            (entry.value, entry.origin) = (Value::List(vec![value]), origin);
+            return Ok(());
         }
         match self.root.place(key) {
             Ok(place) => *place = value,
             Err(problem) => return Err(self.error_at(Some(origin), Error::setting(key, problem))),
         }
-        self.sweep.retain(|entry| !is_within(&entry.key, key));
         self.origins.retain(|(known, _)| !is_within(known, key));
         self.origins.push((key.to_owned(), origin));
         Ok(())

@@ -97,6 +97,23 @@ impl Value {
         }
     }
 
+    /// Replaces the text at the dotted `key` below this value, or this value for an empty key.
+    pub(crate) fn replace_text(&mut self, key: &str, from: &str, to: &str) {
+        let (first, rest) = key.split_once('.').unwrap_or((key, ""));
+        let child = match self {
+            Self::Text(text) if key.is_empty() && text == from => return to.clone_into(text),
+            Self::Table(table) => table.get_mut(first),
+            Self::List(items) => first
+                .parse()
+                .ok()
+                .and_then(|index: usize| items.get_mut(index)),
+            _ => None,
+        };
+        if let Some(child) = child {
+            child.replace_text(rest, from, to);
+        }
+    }
+
     /// The place of the dotted `key` below this value, with tables made on the way to it.
     pub(super) fn place(&mut self, key: &str) -> Result<&mut Self, String> {
         let mut place = self;

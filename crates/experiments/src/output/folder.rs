@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::manifest::{Entry, MANIFEST};
 use super::staging::STAGING_PREFIX;
-use super::{CONFIG, Manifest, Staging, TIMING, digest_of, digest_of_file};
+use super::{CONFIG, FAILURE, Manifest, Staging, TIMING, digest_of, digest_of_file};
 use crate::config::Plan;
 use crate::{Error, Result};
 
@@ -189,8 +189,11 @@ impl Folder {
         &self.staging
     }
 
-    pub(crate) fn earlier(&self) -> &Manifest {
-        &self.earlier
+    pub(crate) fn holds_results(&self) -> bool {
+        self.earlier
+            .files
+            .values()
+            .any(|entry| entry.kind != FAILURE)
     }
 
     /// Refuses if writing any of `names` would destroy a user's file or one of `inputs`.
@@ -252,7 +255,8 @@ impl Folder {
             (self.earlier.files.clone().into_iter())
                 .filter(|(name, _)| !names.contains(name) && folder.join(name).exists())
                 .partition(|(name, entry)| {
-                    entry.kind == delivery.kind && !is_among(&folder.join(name), delivery.inputs)
+                    [delivery.kind, FAILURE].contains(&&*entry.kind)
+                        && !is_among(&folder.join(name), delivery.inputs)
                 });
         files.extend(written.clone());
         let Target {

@@ -14,3 +14,5 @@ pub(crate) use staging::Staging;
 pub(crate) const TIMING: &str = "timing.json";
 /// The settings that repeat a run.
 pub(crate) const CONFIG: &str = "config.toml";
+/// The kind of the files that tell of a failed run. The next run in the folder removes them.
+pub(crate) const FAILURE: &str = "failure";

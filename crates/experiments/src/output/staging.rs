@@ -42,6 +42,15 @@ impl Staging {
             .clone()
     }
 
+    /// Leaves the files written so far out of the results.
+    pub(crate) fn discard(&self) {
+        for name in std::mem::take(&mut *self.names.lock().expect("no holder of this lock panics"))
+        {
+            // This only frees space early: dropping the staging folder removes them in any case.
+            let _ = fs::remove_file(self.path().join(name));
+        }
+    }
+
     pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         self.write_with(name, |output| output.write_all(bytes))
     }
