@@ -19,7 +19,7 @@ pub const fn packed_row(i: usize) -> std::ops::Range<usize> {
 /// A pivot is kept above this share of its diagonal entry, where rounding has swamped it anyway.
 const SMALLEST_PIVOT: f64 = 1e-15;
 /// Pivots are multiplied this many at a time before a logarithm, too few to overflow.
-const PIVOTS_PER_LN: usize = 8;
+const PIVOTS_PER_LN: usize = 4;
 
 /// Replaces packed positive definite matrices by their inverses, and returns the log determinants
 /// of the originals. `work` needs `size` packs.

@@ -21,6 +21,26 @@ const EXPONENT_BITS: u64 = 0x7ff << 52;
 const EXP_FLOOR: f64 = -300.0;
 const EXP_CEILING: f64 = 709.0;
 
+/// Shifts the upper word of each float, whose lower word is zero, left or right.
+#[inline(always)]
+fn shift_words<S: Isa, const LEFT: bool>(isa: S, floats: S::f64s) -> S::f64s {
+    use pulp::bytemuck::cast;
+    if size_of::<S::f64s>() == size_of::<u64>() {
+        let bits: u64 = cast(floats);
+        return cast(if LEFT {
+            bits << WORD_SHIFT
+        } else {
+            bits >> WORD_SHIFT
+        });
+    }
+    let (words, shift) = (cast(floats), isa.splat_u32s(WORD_SHIFT));
+    cast(if LEFT {
+        isa.wrapping_dyn_shl_u32s(words, shift)
+    } else {
+        isa.wrapping_dyn_shr_u32s(words, shift)
+    })
+}
+
 impl<S: Isa> Lanes<S> {
     /// The polynomial with these coefficients, highest power first.
     #[inline(always)]
@@ -48,10 +68,7 @@ impl<S: Isa> Lanes<S> {
         let power = x.mul_add(LOG2_E, ROUNDER) - ROUNDER;
         let rest = power.mul_add(-LN_2_LOW, power.mul_add(-LN_2_HIGH, x));
         let biased = power + (UPPER_WORD + EXPONENT_BIAS);
-        let shift = isa.splat_u32s(WORD_SHIFT);
-        let scale = by_register!(isa, |biased| pulp::cast(
-            isa.wrapping_dyn_shl_u32s(pulp::cast(biased), shift)
-        ));
+        let scale = by_register!(isa, |biased| shift_words::<S, true>(isa, biased));
         self.if_less(EXP_FLOOR, 0.0, rest.polynomial(TAYLOR) * scale)
     }
 
@@ -67,13 +84,11 @@ impl<S: Isa> Lanes<S> {
             terms
         };
         let (isa, x) = (self.isa, self);
-        let shift = isa.splat_u32s(WORD_SHIFT);
         let exponent_mask = isa.splat_f64s(f64::from_bits(EXPONENT_BITS));
         let fraction_mask = isa.splat_f64s(f64::from_bits(!EXPONENT_BITS));
         let biased = by_register!(isa, |x| {
-            let field =
-                isa.wrapping_dyn_shr_u32s(pulp::cast(isa.and_f64s(x, exponent_mask)), shift);
-            isa.or_f64s(pulp::cast(field), isa.splat_f64s(UPPER_WORD))
+            let field = shift_words::<S, false>(isa, isa.and_f64s(x, exponent_mask));
+            isa.or_f64s(field, isa.splat_f64s(UPPER_WORD))
         });
         let fraction = by_register!(isa, |x| isa
             .or_f64s(isa.and_f64s(x, fraction_mask), isa.splat_f64s(1.0)));
