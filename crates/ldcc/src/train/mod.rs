@@ -1,0 +1,186 @@
+//! Fitting: a sample, a covariance floor, several starts, and one of three ways to train the best.
+
+mod batch;
+mod floor;
+mod online;
+mod paper;
+mod sample;
+mod start;
+mod trace;
+
+use math::Monitor;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::model::Model;
+use crate::options::{Covariance, MOST_COVARIANCE_ENTRIES, Method, Options};
+use crate::projection::Projection;
+use crate::similarity::Calibration;
+use crate::tasks::Tasks;
+pub use floor::FloorTrial;
+pub(crate) use online::resume;
+use sample::Sample;
+pub use trace::Step;
+use trace::Trace;
+
+/// A fitted model, and how the fit went.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The model.
+    pub model: Model,
+    /// How the fit went.
+    pub history: History,
+}
+
+/// How a fit went. The default is the empty history of a model that was read from a file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct History {
+    /// The method that was used, which is `Auto` only in an empty history.
+    pub method: Method,
+    /// The training bound as the fit went on. Long online fits keep a few hundred averages.
+    pub trace: Vec<Step>,
+    /// Whether the batch method met its tolerance. The others make a fixed number of passes.
+    pub converged: Option<bool>,
+    /// Each start's training bound in nats an item, on the sample where they were compared.
+    pub restarts: Vec<f64>,
+    /// The floors that were tried, if it was chosen from the data.
+    pub floor_trials: Vec<FloorTrial>,
+    /// What the user should know about this fit, as sentences.
+    pub warnings: Vec<String>,
+}
+
+/// Fits a model to `tasks`.
+///
+/// `held_out` tasks are only watched: their bound is added to the trace, and changes nothing.
+/// The result depends on `seed` and not on the number of threads.
+pub fn fit(
+    tasks: &Tasks,
+    held_out: Option<&Tasks>,
+    options: &Options,
+    seed: u64,
+    monitor: &dyn Monitor,
+) -> Result<Fit> {
+    options.check()?;
+    let features = tasks.features.ncols();
+    held_out
+        .map(|held_out| held_out.require_width(features))
+        .transpose()?;
+    check_size(
+        options,
+        options.components.unwrap_or(features).min(features),
+    )?;
+    let Some(components) = options.components else {
+        return fit_themes(tasks, held_out, options, seed, monitor);
+    };
+    monitor.begin("principal components", 1);
+    let projection = Projection::fit(Sample::of(tasks)?.items.view(), components)?;
+    let items = projection.apply(tasks.features)?;
+    let held_out_items = held_out
+        .map(|tasks| projection.apply(tasks.features))
+        .transpose()?;
+    let held_out = held_out
+        .zip(held_out_items.as_ref())
+        .map(|(tasks, items)| tasks.over(items.view()));
+    let mut fit = fit_themes(
+        &tasks.over(items.view()),
+        held_out.as_ref(),
+        options,
+        seed,
+        monitor,
+    )?;
+    if items.ncols() < components {
+        let found = items.ncols();
+        fit.history.warnings.push(format!(
+            "The items have only {found} principal components, not {components}."
+        ));
+    }
+    fit.model.projection = Some(projection);
+    Ok(fit)
+}
+
+fn check_size(options: &Options, features: usize) -> Result<()> {
+    let (themes, limit) = (options.image_themes, MOST_COVARIANCE_ENTRIES);
+    let entries = themes.saturating_mul(features).saturating_mul(features);
+    match options.covariance == Covariance::Full && entries > limit {
+        true => Err(Error::TooLarge {
+            themes,
+            features,
+            limit,
+        }),
+        false => Ok(()),
+    }
+}
+
+fn fit_themes(
+    tasks: &Tasks,
+    held_out: Option<&Tasks>,
+    options: &Options,
+    seed: u64,
+    monitor: &dyn Monitor,
+) -> Result<Fit> {
+    monitor.begin("covariance floor", 1);
+    let sample = Sample::of(tasks)?;
+    let calibration = Calibration::new(sample.items.view())?;
+    let coordinates = calibration.projection.apply(sample.items.view())?;
+    let (floor, floor_trials) = match options.floor {
+        Some(floor) => (floor, Vec::new()),
+        None => floor::choose(&sample, coordinates.view(), options, seed, monitor)?,
+    };
+    let starts = start::Starts {
+        sample: &sample,
+        coordinates: coordinates.view(),
+        options,
+        floor,
+        seed,
+    };
+    let (start, restarts) = starts.best(monitor)?;
+    let mut warnings = sample.warnings(options);
+    drop((sample, coordinates));
+
+    let method = options.method_for(tasks.count());
+    let mut trace = Trace::new(held_out, tasks.count());
+    let (parameters, converged) = match method {
+        Method::Auto | Method::Batch => {
+            let (parameters, converged) = batch::train(start, tasks, options, &mut trace, monitor)?;
+            (parameters, Some(converged))
+        }
+        Method::Online | Method::Paper => (
+            online::train(start, tasks, options, seed, &mut trace, monitor)?,
+            None,
+        ),
+    };
+    if converged == Some(false) {
+        let limit = options.max_iterations;
+        warnings.push(format!(
+            "The bound was still rising after {limit} iterations; raise `max_iterations`."
+        ));
+    }
+    let calibration = calibration.extended(&parameters, tasks, monitor)?;
+    let model = Model {
+        parameters,
+        projection: None,
+        calibration,
+        feature_names: Vec::new(),
+    };
+    let history = History {
+        method,
+        trace: trace.steps,
+        converged,
+        restarts,
+        floor_trials,
+        warnings,
+    };
+    Ok(Fit { model, history })
+}
+
+/// Passes on cancellation but not progress, for work that is a small part of a stage.
+pub(crate) struct Uncounted<'a>(pub(crate) &'a dyn Monitor);
+
+impl Monitor for Uncounted<'_> {
+    fn cancelled(&self) -> bool {
+        self.0.cancelled()
+    }
+}

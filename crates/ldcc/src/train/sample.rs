@@ -1,0 +1,109 @@
+//! A bounded sample of the training tasks, on which the floor and the start are chosen.
+
+use std::collections::HashMap;
+
+use ndarray::{Array2, Axis};
+
+use crate::error::Result;
+use crate::grouping::fingerprint;
+use crate::options::Options;
+use crate::tasks::{Tasks, gather};
+
+const MOST_TASKS: usize = 500;
+/// No further task is taken once the sample has this many distinct items,
+const ENOUGH_ITEMS: usize = 20_000;
+/// or this many numbers (256 MiB),
+const ENOUGH_NUMBERS: usize = 1 << 25;
+/// provided that it has this many tasks, so that a few huge ones do not fill it.
+const FEWEST_TASKS: usize = 10;
+
+pub(super) struct Sample<'a> {
+    pub(super) tasks: Tasks<'a>,
+    /// The distinct items of those tasks.
+    pub(super) items: Array2<f64>,
+    /// The rows of `items` in each class of each task.
+    pub(super) classes: Vec<Vec<usize>>,
+    /// For each row of `items`, the class in which it first occurs.
+    pub(super) first_class: Vec<usize>,
+    /// For each class, its label.
+    pub(super) labels: Vec<usize>,
+    /// Whether labels name classes across tasks, rather than number them within each.
+    pub(super) labels_are_global: bool,
+}
+
+impl<'a> Sample<'a> {
+    pub(super) fn of(tasks: &Tasks<'a>) -> Result<Self> {
+        let mixed = tasks.mixed(0);
+        let enough = ENOUGH_ITEMS.min(ENOUGH_NUMBERS / tasks.features.ncols());
+        let (mut by_row, mut by_value) = (HashMap::new(), HashMap::new());
+        let (mut rows, mut classes, mut first_class, mut labels) = (vec![], vec![], vec![], vec![]);
+        let (mut taken, mut most_ways) = (0, 0);
+        while taken < tasks.count().min(MOST_TASKS) && (taken < FEWEST_TASKS || rows.len() < enough)
+        {
+            let task = mixed.get(taken)?;
+            for (label, items) in task.classes() {
+                let distinct = |&row: &usize| {
+                    *by_row.entry(row).or_insert_with(|| {
+                        *by_value
+                            .entry(fingerprint(tasks.features.row(row)))
+                            .or_insert_with(|| {
+                                rows.push(row);
+                                first_class.push(labels.len());
+                                rows.len() - 1
+                            })
+                    })
+                };
+                classes.push(items.iter().map(distinct).collect());
+                labels.push(label);
+            }
+            most_ways = most_ways.max(task.labels.len());
+            taken += 1;
+        }
+        let labels_are_global = labels
+            .iter()
+            .collect::<std::collections::HashSet<_>>()
+            .len()
+            > most_ways;
+        let items = gather(tasks.features, &rows);
+        Ok(Self {
+            tasks: mixed.slice(0..taken),
+            items,
+            classes,
+            first_class,
+            labels,
+            labels_are_global,
+        })
+    }
+
+    pub(super) fn warnings(&self, options: &Options) -> Vec<String> {
+        let mut warnings = Vec::new();
+        let (items, classes) = (self.items.nrows(), self.classes.len());
+        if items < options.image_themes {
+            let themes = options.image_themes;
+            warnings.push(format!("There are only {items} distinct items for {themes} image themes; lower `image_themes`."));
+        }
+        if classes < options.task_themes {
+            let themes = options.task_themes;
+            warnings.push(format!(
+                "There are only {classes} classes for {themes} task themes; lower `task_themes`."
+            ));
+        }
+        let variances = self.items.var_axis(Axis(0), 0.0);
+        if let Some(widest) = variances
+            .iter()
+            .position(|&variance| variance > 0.999 * variances.sum())
+            && variances.len() > 1
+        {
+            let kind = if options.components.is_some() {
+                "Principal component"
+            } else {
+                "Feature"
+            };
+            warnings.push(format!(
+                "{kind} {widest} (counting from 0) holds over 99.9% of the variance and will decide the \
+                 themes and distances alone; bring the features to comparable units, or leave it out."
+            ));
+        }
+        warnings
+    }
+}
