@@ -10,6 +10,7 @@ mod file_kind;
 mod labels;
 pub mod limits;
 mod matrix;
+pub mod mixture;
 mod table;
 
 pub use array::Archive;

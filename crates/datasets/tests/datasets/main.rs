@@ -3,5 +3,6 @@
 mod arrays;
 mod files;
 mod mangled;
+mod mixtures;
 mod text;
 mod workbooks;
