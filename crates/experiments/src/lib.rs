@@ -16,6 +16,7 @@ mod kinds;
 mod launch;
 mod ldcc;
 mod output;
+mod reading;
 mod run;
 mod sweep;
 mod vbica;

@@ -1,0 +1,50 @@
+//! The flags that say how to read a table.
+
+use crate::Draft;
+
+/// Sets the `[read]` table of a configuration, a [`datasets::ReadOptions`].
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Reading the file")]
+pub(crate) struct ReadFlags {
+    /// A code that stands for no value, such as -99 or '<0'; may be repeated
+    #[arg(long, value_name = "CODE", allow_hyphen_values = true)]
+    missing: Vec<String>,
+    /// The file has one observation in each column, such as channels × samples
+    #[arg(long)]
+    transpose: bool,
+    /// Whether the first row holds the names [default: worked out]
+    #[arg(long, value_name = "BOOL")]
+    header: Option<bool>,
+    /// What separates the cells [default: worked out]
+    #[arg(long, value_parser = ["comma", "semicolon", "tab", "pipe", "blank"])]
+    separator: Option<String>,
+    /// The decimal mark [default: worked out]
+    #[arg(long, value_parser = ["point", "comma"])]
+    decimal: Option<String>,
+    /// Lines to pass over at the top
+    #[arg(long, value_name = "N")]
+    skip: Option<usize>,
+    /// The sheet of a workbook that has several tables
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// The array of an .npz file that has several
+    #[arg(long, value_name = "NAME")]
+    array: Option<String>,
+}
+
+impl ReadFlags {
+    pub(crate) fn apply(self, draft: Draft) -> Draft {
+        draft
+            .set_some(
+                "read.missing",
+                (!self.missing.is_empty()).then_some(self.missing),
+            )
+            .set_some("read.transpose", self.transpose.then_some(true))
+            .set_some("read.header", self.header)
+            .set_some("read.separator", self.separator)
+            .set_some("read.decimal", self.decimal)
+            .set_some("read.skip", self.skip)
+            .set_some("read.sheet", self.sheet)
+            .set_some("read.array", self.array)
+    }
+}
