@@ -1,1 +1,46 @@
-//! Variational Bayesian mixtures of independent component analysers.
+//! Variational Bayesian mixtures of independent component analysers, after Chan, Lee and
+//! Sejnowski. Equation numbers are those of their paper.
+//!
+//! From a table of measurements, [`fit`] finds how many clusters there are, how many independent
+//! sources drive each, and those sources.
+//!
+//! ```
+//! use ndarray::Array2;
+//! use ndarray_rand::{RandomExt, rand_distr::Exp1};
+//!
+//! // Two groups of rows, far apart.
+//! let mut rows = Array2::<f64>::random_using((400, 2), Exp1, &mut math::random(0, 0));
+//! rows.slice_mut(ndarray::s![..150, 0]).mapv_inplace(|x| x + 30.0);
+//!
+//! let fit = vbica::fit(vbica::Data::new(rows.view()), &vbica::Options::default(), 0, &math::Silent)?;
+//! assert_eq!(fit.model.clusters().len(), 2);
+//! assert_eq!(fit.model.apply(rows.view())?.cluster[0], 1);
+//! # Ok::<(), vbica::Error>(())
+//! ```
+
+mod agreement;
+mod ascent;
+mod data;
+mod error;
+mod fit;
+mod model;
+mod options;
+mod outcome;
+mod pass;
+mod posterior;
+mod priors;
+mod rows;
+mod run;
+mod scaling;
+mod search;
+mod start;
+#[cfg(test)]
+mod tests;
+
+pub use data::Data;
+pub use error::Error;
+pub use fit::fit;
+pub use model::{Cluster, Gaussian, Inference, Model, Refinement, Source, Statistics};
+pub use options::{Method, NoiseModel, Options, Parts, Tails};
+pub use outcome::{Event, Fit, Note, Restart, Stability, Step};
+pub use priors::Priors;

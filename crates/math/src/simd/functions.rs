@@ -162,3 +162,36 @@ macro_rules! over_slices {
 over_slices!(exp_in_place, exp);
 over_slices!(ln_in_place, ln);
 over_slices!(digamma_in_place, digamma);
+
+/// Turns lines of log weights into probabilities that sum to 1 at each place, across the lines.
+/// Returns the log-sum-exp at each place. There must be a line, and a finite value at each place.
+pub fn softmax_across(lines: &mut [Vec<f64>]) -> Vec<f64> {
+    let (mut largest, mut totals) = (lines[0].clone(), vec![0.0; lines[0].len()]);
+    for line in lines.iter() {
+        largest
+            .iter_mut()
+            .zip(line)
+            .for_each(|(largest, value)| *largest = largest.max(*value));
+    }
+    for line in lines.iter_mut() {
+        line.iter_mut()
+            .zip(&largest)
+            .for_each(|(value, largest)| *value -= largest);
+        exp_in_place(line);
+        totals
+            .iter_mut()
+            .zip(line.iter())
+            .for_each(|(total, odds)| *total += odds);
+    }
+    for line in lines {
+        line.iter_mut()
+            .zip(&totals)
+            .for_each(|(odds, total)| *odds /= total);
+    }
+    ln_in_place(&mut totals);
+    totals
+        .iter_mut()
+        .zip(&largest)
+        .for_each(|(ln, largest)| *ln += largest);
+    totals
+}

@@ -1,0 +1,220 @@
+//! Applying a model to rows. Each row's result does not depend on the others.
+
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis};
+use rayon::prelude::*;
+
+use super::{Cluster, Model};
+use crate::pass::{Explained, Parameters, Tables, most_likely};
+use crate::rows::Rows;
+use crate::{Data, Error};
+
+/// The density is summed exactly if no cluster has more choices of Gaussians than this.
+const MOST_CHOICES: usize = 256;
+
+/// What a model says of some rows.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Inference {
+    /// Each row's most probable cluster.
+    pub cluster: Vec<usize>,
+    /// Rows × clusters: the probabilities, given that the row is no outlier. Each row sums to 1.
+    pub probabilities: Array2<f64>,
+    /// The log density of each row's observed cells, with the parameters at their posterior means.
+    pub log_density: Array1<f64>,
+    /// Whether `log_density` is exact, rather than a lower bound.
+    pub exact: bool,
+    /// Rows × the most sources of any cluster: the expected sources in the row's own cluster, NaN
+    /// past its count.
+    pub sources: Array2<f64>,
+    /// The probability that each row belongs to no cluster. All 0 without a background.
+    pub outlier: Array1<f64>,
+}
+
+impl Model {
+    /// Whether [`Inference::log_density`] is exact, rather than a lower bound.
+    pub fn density_is_exact(&self) -> bool {
+        let choices = |cluster: &Cluster| {
+            cluster.sources.iter().fold(1usize, |choices, source| {
+                choices.saturating_mul(source.gaussians.len())
+            })
+        };
+        self.posterior.student.is_none()
+            && self.context.scaling.dependences.is_empty()
+            && self
+                .clusters
+                .iter()
+                .all(|cluster| choices(cluster) <= MOST_CHOICES)
+    }
+
+    pub(super) fn rows<'a>(&'a self, data: Data<'a>) -> Result<Rows<'a>, Error> {
+        if data.values.ncols() != self.columns() {
+            let (found, expected) = (data.values.ncols(), self.columns());
+            return Err(Error::Shape(format!(
+                "the rows have {found} columns, but the model was fitted to {expected}; give the same columns"
+            )));
+        }
+        data.check()?;
+        Rows::new(data, &self.context.scaling)
+    }
+
+    fn tables(&self, rows: &Rows) -> Tables {
+        Tables::new(
+            &self.posterior,
+            &self.context,
+            Parameters::AtMeans,
+            rows.has_gaps,
+        )
+    }
+
+    /// A copy of the rows that `edit` has changed, chunk by chunk and in parallel.
+    fn edited(
+        &self,
+        values: ArrayView2<f64>,
+        edit: impl Fn(&Explained, ArrayViewMut2<f64>) + Sync,
+    ) -> Result<Array2<f64>, Error> {
+        let rows = self.rows(Data::new(values))?;
+        let (tables, exact, mut out) = (
+            self.tables(&rows),
+            self.density_is_exact(),
+            values.as_standard_layout().into_owned(),
+        );
+        let chunks: Vec<_> = out
+            .axis_chunks_iter_mut(Axis(0), Explained::size(&rows))
+            .collect();
+        chunks
+            .into_par_iter()
+            .enumerate()
+            .for_each(|(index, out)| edit(&Explained::new(&tables, &rows, index, exact), out));
+        Ok(out)
+    }
+
+    /// Clusters, probabilities, densities and sources of rows in which NaN marks a gap.
+    pub fn apply(&self, rows: ArrayView2<f64>) -> Result<Inference, Error> {
+        self.infer(rows, self.density_is_exact())
+    }
+
+    pub(crate) fn infer(&self, values: ArrayView2<f64>, exact: bool) -> Result<Inference, Error> {
+        let rows = self.rows(Data::new(values))?;
+        let (tables, unit_change, size) = (
+            self.tables(&rows),
+            rows.unit_changes(),
+            Explained::size(&rows),
+        );
+        let (count, widest) = (
+            values.nrows(),
+            self.readings.iter().map(Vec::len).max().unwrap_or(0),
+        );
+        let mut found = Inference {
+            cluster: vec![0; count],
+            probabilities: Array2::zeros((count, self.clusters.len())),
+            log_density: Array1::zeros(count),
+            exact,
+            sources: Array2::from_elem((count, widest), f64::NAN),
+            outlier: Array1::zeros(count),
+        };
+        let matrices = found
+            .probabilities
+            .axis_chunks_iter_mut(Axis(0), size)
+            .zip(found.sources.axis_chunks_iter_mut(Axis(0), size));
+        let vectors = found
+            .log_density
+            .axis_chunks_iter_mut(Axis(0), size)
+            .zip(found.outlier.axis_chunks_iter_mut(Axis(0), size));
+        let chunks: Vec<_> = found
+            .cluster
+            .chunks_mut(size)
+            .zip(matrices.zip(vectors))
+            .collect();
+        chunks
+            .into_par_iter()
+            .enumerate()
+            .for_each(|(index, (cluster, (matrices, vectors)))| {
+                let ((mut probabilities, mut sources), (mut log_density, mut outlier)) =
+                    (matrices, vectors);
+                let explained = Explained::new(&tables, &rows, index, exact);
+                probabilities.assign(&explained.probabilities);
+                for (t, row) in explained.rows.iter().enumerate() {
+                    let c = most_likely(probabilities.row(t));
+                    (cluster[t], log_density[t], outlier[t]) = (
+                        c,
+                        explained.ln_densities[t] + unit_change(row),
+                        explained.background[t],
+                    );
+                    for (m, reading) in self.readings[c].iter().enumerate() {
+                        sources[(t, m)] = reading.of(explained.sources[c].row(t));
+                    }
+                }
+            });
+        Ok(found)
+    }
+
+    /// The rows with each gap replaced by its expected value, averaged over the clusters.
+    pub fn impute(&self, values: ArrayView2<f64>) -> Result<Array2<f64>, Error> {
+        let scaling = &self.context.scaling;
+        self.edited(values, |explained, mut out| {
+            for ((t, n), cell) in out.indexed_iter_mut().filter(|(_, cell)| cell.is_nan()) {
+                *cell = if explained.rows[t].observed == 0 {
+                    self.clusters
+                        .iter()
+                        .map(|cluster| cluster.weight * cluster.centre[n])
+                        .sum()
+                } else {
+                    let fits = self
+                        .posterior
+                        .clusters
+                        .iter()
+                        .zip(&explained.sources)
+                        .map(|(cluster, sources)| cluster.mixing.fitted(n, sources.row(t)));
+                    let in_clusters: f64 = fits
+                        .zip(explained.probabilities.row(t))
+                        .map(|(fit, probability)| fit * probability)
+                        .sum();
+                    // The background is centred on the offset.
+                    scaling.offset[n]
+                        + scaling.scale[n] * (1.0 - explained.background[t]) * in_clusters
+                };
+            }
+        })
+    }
+
+    /// The rows less the part that some sources explain, each named as (cluster, source).
+    ///
+    /// A source is removed from the rows of its own cluster. Everything else stays, the noise too,
+    /// and a gap takes its expected value in the row's cluster.
+    pub fn rebuild(
+        &self,
+        values: ArrayView2<f64>,
+        without: &[(usize, usize)],
+    ) -> Result<Array2<f64>, Error> {
+        for &(c, m) in without {
+            let count = self.readings.get(c).map(Vec::len);
+            if count.is_none_or(|count| m >= count) {
+                let has = count.map_or(
+                    format!("the model has {} clusters", self.clusters.len()),
+                    |count| format!("that cluster has {count} sources"),
+                );
+                return Err(Error::Shape(format!(
+                    "there is no source {m} in cluster {c}: {has}, counted from 0"
+                )));
+            }
+        }
+        let scaling = &self.context.scaling;
+        self.edited(values, |explained, mut out| {
+            for (t, mut row) in out.rows_mut().into_iter().enumerate() {
+                let c = most_likely(explained.probabilities.row(t));
+                let sources = explained.sources[c].row(t);
+                for (n, cell) in row.iter_mut().enumerate().filter(|(_, cell)| cell.is_nan()) {
+                    *cell = scaling.offset[n]
+                        + scaling.scale[n] * self.posterior.clusters[c].mixing.fitted(n, sources);
+                }
+                for (m, reading) in self.readings[c]
+                    .iter()
+                    .enumerate()
+                    .filter(|&(m, _)| without.contains(&(c, m)))
+                {
+                    row.scaled_add(-reading.of(sources), &self.clusters[c].mixing.column(m));
+                }
+            }
+        })
+    }
+}

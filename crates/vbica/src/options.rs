@@ -1,0 +1,232 @@
+//! The settings of a fit, as TOML, flags and Python fill them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Priors};
+
+const MOST_CLUSTERS: usize = 200;
+const MOST_SOURCES: usize = 256;
+pub(crate) const MOST_GAUSSIANS: usize = 16;
+const MOST_RESTARTS: usize = 1000;
+const MOST_ITERATIONS: usize = 1_000_000;
+
+/// How the model is searched for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Method {
+    /// The paper's updates, with moves between structures, a choice of noise, and faster steps.
+    #[default]
+    Default,
+    /// The paper's recipe alone, with its priors.
+    Paper,
+}
+
+/// Which noise levels are shared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum NoiseModel {
+    /// Whichever of the others the bound prefers; `per_cluster` for the paper's method.
+    #[default]
+    Auto,
+    /// A level for each column of each cluster, as in the paper.
+    PerCluster,
+    /// A level for each column, shared by the clusters: one instrument.
+    PerColumn,
+    /// One level, in the data's own units.
+    Single,
+    /// One level, as a share of each column's spread.
+    SingleRelative,
+}
+
+impl NoiseModel {
+    /// Its name in a configuration.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::PerCluster => "per_cluster",
+            Self::PerColumn => "per_column",
+            Self::Single => "single",
+            Self::SingleRelative => "single_relative",
+        }
+    }
+
+    pub(crate) const CHOICES: [Self; 4] = [
+        Self::Single,
+        Self::SingleRelative,
+        Self::PerColumn,
+        Self::PerCluster,
+    ];
+}
+
+/// Whether the noise allows for wild cells and rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Tails {
+    /// Each of the two allowances of `heavy` where the bound prefers it; neither for the paper's method.
+    #[default]
+    Auto,
+    /// Gaussian noise alone.
+    Gaussian,
+    /// Student-t noise in each cell, and a broad background for rows that belong to no cluster.
+    Heavy,
+}
+
+/// The parts of the default method, so that each can be switched off to see what it is worth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Parts {
+    /// Split, merge, remove and restart clusters where that raises the bound.
+    pub cluster_moves: bool,
+    /// Drop and add sources where that raises the bound.
+    pub source_moves: bool,
+    /// Refuse merges and removals that make a source bimodal, and rank restarts that have one last.
+    pub veto: bool,
+    /// Turn the sources and the mixing matrix together.
+    pub joint_step: bool,
+    /// Take longer steps: momentum, and a faster step for the noise level.
+    pub acceleration: bool,
+    /// At the end, choose each source's number of Gaussians.
+    pub sharpening: bool,
+}
+
+impl Default for Parts {
+    fn default() -> Self {
+        Self {
+            cluster_moves: true,
+            source_moves: true,
+            veto: true,
+            joint_step: true,
+            acceleration: true,
+            sharpening: true,
+        }
+    }
+}
+
+/// The settings of a fit. The defaults need no knowledge of the data.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Options {
+    /// How the model is searched for.
+    pub method: Method,
+    /// Exactly this many clusters. It overrides `max_clusters`.
+    pub clusters: Option<usize>,
+    /// At most this many clusters.
+    pub max_clusters: usize,
+    /// How many clusters every restart begins with; by default the method chooses.
+    pub initial_clusters: Option<usize>,
+    /// Exactly this many sources in every cluster. It overrides `max_sources`.
+    pub sources: Option<usize>,
+    /// At most this many sources in a cluster.
+    pub max_sources: usize,
+    /// Gaussians in each source's density (K), until sharpening chooses.
+    pub gaussians: usize,
+    /// Independent searches, of which the best is kept.
+    pub restarts: usize,
+    /// The most steps in a restart's trace.
+    pub max_iterations: usize,
+    /// A fit has converged when a step gains less than this, in nats a cell.
+    pub tolerance: f64,
+    /// Split a cluster when a source's J (Eq. 8) passes this. 0 or infinity switches it off.
+    pub split_threshold: f64,
+    /// Which noise levels are shared.
+    pub noise: NoiseModel,
+    /// Whether the noise allows for wild cells and rows.
+    pub tails: Tails,
+    /// The default method searches on at most this many rows, then finishes on all of them.
+    pub search_rows: usize,
+    /// Hyperparameters, where they differ from the method's own.
+    pub priors: Priors,
+    /// The parts of the default method.
+    pub parts: Parts,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            method: Method::Default,
+            clusters: None,
+            max_clusters: 20,
+            initial_clusters: None,
+            sources: None,
+            max_sources: 64,
+            gaussians: 3,
+            restarts: 4,
+            max_iterations: 3000,
+            tolerance: 2e-6,
+            split_threshold: 5.0,
+            noise: NoiseModel::Auto,
+            tails: Tails::Auto,
+            search_rows: 5000,
+            priors: Priors::default(),
+            parts: Parts::default(),
+        }
+    }
+}
+
+impl Options {
+    /// Checks every value that can be checked without the data.
+    pub fn check(&self) -> Result<(), Error> {
+        let counts = [
+            ("clusters", self.clusters, 1, MOST_CLUSTERS),
+            ("max_clusters", Some(self.max_clusters), 1, MOST_CLUSTERS),
+            (
+                "initial_clusters",
+                self.initial_clusters,
+                1,
+                self.clusters.unwrap_or(self.max_clusters),
+            ),
+            ("sources", self.sources, 1, MOST_SOURCES),
+            ("max_sources", Some(self.max_sources), 1, MOST_SOURCES),
+            ("gaussians", Some(self.gaussians), 1, MOST_GAUSSIANS),
+            ("restarts", Some(self.restarts), 1, MOST_RESTARTS),
+            (
+                "max_iterations",
+                Some(self.max_iterations),
+                1,
+                MOST_ITERATIONS,
+            ),
+            (
+                "search_rows",
+                Some(self.search_rows),
+                100,
+                crate::data::MOST_ROWS,
+            ),
+        ];
+        for (key, value, least, most) in counts {
+            if let Some(value) = value.filter(|value| !(least..=most).contains(value)) {
+                return Err(Error::setting(
+                    key,
+                    format!("must be from {least} to {most}, not {value}"),
+                ));
+            }
+        }
+        if !(self.tolerance.is_finite() && self.tolerance >= 0.0) {
+            return Err(Error::setting(
+                "tolerance",
+                format!("must be a finite number, 0 or more, not {}", self.tolerance),
+            ));
+        }
+        if self.split_threshold.is_nan() || self.split_threshold < 0.0 {
+            let problem = format!(
+                "must be positive, or 0 to switch it off, not {}",
+                self.split_threshold
+            );
+            return Err(Error::setting("split_threshold", problem));
+        }
+        self.priors.check()
+    }
+
+    /// The threshold on J; infinite when it is off.
+    pub(crate) fn largest_j(&self) -> f64 {
+        if self.split_threshold == 0.0 {
+            f64::INFINITY
+        } else {
+            self.split_threshold
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! What a fit returns beside its model.
+
+use std::fmt;
+
+use crate::Model;
+
+/// A fitted model, with the evidence for it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The model of the best restart.
+    pub model: Model,
+    /// The same restart's model after its first iteration.
+    pub first_model: Model,
+    /// The lower bound on the log evidence (Eq. 9), in nats and in the data's units.
+    pub evidence_bound: f64,
+    /// False if the iteration limit ended the fit.
+    pub converged: bool,
+    /// The number of the last step of the trace.
+    pub iterations: usize,
+    /// Every step that the best restart kept.
+    pub trace: Vec<Step>,
+    /// Every restart, in the order of their random streams.
+    pub restarts: Vec<Restart>,
+    /// For each cluster, how well the other restarts found it too. Empty with one restart.
+    pub stability: Vec<Stability>,
+    /// What the user should know before trusting the fit.
+    pub notes: Vec<Note>,
+}
+
+/// One step of a fit.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Step {
+    /// Its number, from 0.
+    pub iteration: usize,
+    /// The bound after it. While searching on a sample, scaled up to all the rows.
+    pub bound: f64,
+    /// What changed, unless it was a plain update.
+    pub event: Option<Event>,
+}
+
+/// A change to the model's structure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A cluster was split because the bound rose.
+    Split,
+    /// A cluster was split because J (Eq. 8) passed its threshold.
+    SplitByJ,
+    /// A cluster was split to reach the count asked for.
+    SplitToCount,
+    /// Two clusters became one.
+    Merge,
+    /// A cluster lost all its rows.
+    Death,
+    /// A cluster was removed because the bound rose.
+    Removal,
+    /// A cluster was fitted afresh.
+    ClusterRestarted,
+    /// A cluster lost a source.
+    SourceDropped,
+    /// A cluster gained a source.
+    SourceAdded,
+    /// A source with one Gaussian left was given all of them again.
+    SourceReinitialised,
+    /// Other noise levels are shared.
+    NoiseModel,
+    /// The noise's tails changed.
+    Tails,
+    /// Sources changed their numbers of Gaussians.
+    Sharpened,
+    /// The fit moved from a sample to all the rows.
+    AllRows,
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Split => "split",
+            Self::SplitByJ => "split by J",
+            Self::SplitToCount => "split to count",
+            Self::Merge => "merge",
+            Self::Death => "death",
+            Self::Removal => "cluster removed",
+            Self::ClusterRestarted => "cluster restarted",
+            Self::SourceDropped => "source dropped",
+            Self::SourceAdded => "source added",
+            Self::SourceReinitialised => "source reinitialised",
+            Self::NoiseModel => "noise model",
+            Self::Tails => "tails",
+            Self::Sharpened => "sharpened",
+            Self::AllRows => "all rows",
+        })
+    }
+}
+
+/// Where one restart ended.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Restart {
+    /// Its bound on all the rows. Only the chosen restart's includes the finishing steps.
+    pub evidence_bound: f64,
+    /// The number of sources in each of its clusters, largest cluster first.
+    pub sources: Vec<usize>,
+    /// False if the iteration limit ended it.
+    pub converged: bool,
+    /// Whether a source was left bimodal, which ranks a restart below those with none.
+    pub bimodal: bool,
+    /// Whether its model is the fit's.
+    pub chosen: bool,
+}
+
+/// How well the other restarts agree with one cluster, from 0 to 1, on average.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Stability {
+    /// The overlap (Jaccard index) of its rows with those of the best matching cluster.
+    pub cluster: f64,
+    /// For each source, the absolute correlation with its match in that cluster.
+    pub sources: Vec<f64>,
+}
+
+/// Something that the user should know. `Display` gives it as a sentence.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Note {
+    /// The data are too few for a cap.
+    CapLowered {
+        /// The option.
+        key: &'static str,
+        /// The cap that was used.
+        to: usize,
+    },
+    /// The fit ended at a cap.
+    CapReached {
+        /// The option.
+        key: &'static str,
+        /// Its value.
+        cap: usize,
+    },
+    /// Some columns are exact linear functions of the others.
+    Rank {
+        /// The rank of the centred table.
+        rank: usize,
+        /// Its number of columns.
+        columns: usize,
+    },
+    /// The iteration limit ended the fit.
+    NotConverged,
+    /// J, not the bound, decided this many splits.
+    SplitByJ(usize),
+    /// The structure was searched for on a sample of this many rows.
+    Sampled(usize),
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::CapLowered { key, to } => {
+                write!(
+                    f,
+                    "There are few distinct rows, so the cap `{key}` was lowered to {to}."
+                )
+            }
+            Self::CapReached { key, cap } => {
+                write!(
+                    f,
+                    "The fit reached the cap `{key}` = {cap}; raise it to see whether the data hold more."
+                )
+            }
+            Self::Rank { rank, columns } => write!(
+                f,
+                "The {columns} columns have rank {rank}: some are exact combinations of others. The model allows for that, and its densities are within that subspace."
+            ),
+            Self::NotConverged => {
+                write!(
+                    f,
+                    "The fit did not converge within `max_iterations`; raise it for a settled answer."
+                )
+            }
+            Self::SplitByJ(count) => write!(
+                f,
+                "A bimodal source (J above `split_threshold`), not the bound, decided {count} split(s). If your sources may really be bimodal, set `split_threshold` to 0."
+            ),
+            Self::Sampled(rows) => write!(
+                f,
+                "The counts were searched for on a sample of {rows} rows, then the model was fitted to all of them. Raise `search_rows` to look for rarer clusters."
+            ),
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! Scoring one chunk of rows in every cluster.
+
+use std::cell::RefCell;
+
+use math::simd::{self, LANES, Pack};
+
+use super::accumulate::Accumulate;
+use super::infer::{Enumerate, Infer, Rounds, Work};
+use super::members::Members;
+use super::record::{Layout, Part, Scalars};
+use super::sums::Sums;
+use super::tables::{ClusterTables, Tables};
+use crate::rows::{Row, Rows};
+
+/// One cluster's records.
+#[derive(Default)]
+pub(super) struct Sheet {
+    layout: Layout,
+    /// How many of `packs` are in use. The rest are kept, so that they need not be cleared again.
+    used: usize,
+    packs: Vec<Pack>,
+}
+
+impl Sheet {
+    /// One number of the `member`-th row.
+    pub(super) fn get(&self, member: usize, part: Part, item: usize) -> f64 {
+        let (pack, lane) = self.layout.place(member, part, item);
+        self.packs[pack].0[lane]
+    }
+}
+
+/// A thread's working space.
+#[derive(Default)]
+pub(super) struct Scratch {
+    pub(super) sheets: Vec<Sheet>,
+    work: Vec<Pack>,
+}
+
+impl Scratch {
+    /// Lends this thread's space. `job` must not wait on other threads' work.
+    pub(super) fn with<T>(clusters: usize, job: impl FnOnce(&mut Self) -> T) -> T {
+        thread_local!(static SCRATCH: RefCell<Scratch> = RefCell::default());
+        SCRATCH.with_borrow_mut(|scratch| {
+            scratch
+                .sheets
+                .resize_with(scratch.sheets.len().max(clusters), Sheet::default);
+            job(scratch)
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Chunk<'a> {
+    rows: &'a Rows<'a>,
+    pub(super) list: &'a [Row],
+    gaps: bool,
+}
+
+impl<'a> Chunk<'a> {
+    /// Rows in a chunk: as many as keep its records in the processor's cache.
+    pub(super) fn size(rows: &Rows) -> usize {
+        match rows.columns() {
+            ..=8 => 1024,
+            9..=24 => 512,
+            _ => 256,
+        }
+    }
+
+    pub(super) fn count(rows: &Rows) -> usize {
+        rows.list.len().div_ceil(Self::size(rows))
+    }
+
+    pub(super) fn new(rows: &'a Rows<'a>, index: usize) -> Self {
+        let size = Self::size(rows);
+        let list = &rows.list[index * size..rows.list.len().min((index + 1) * size)];
+        Self {
+            rows,
+            list,
+            gaps: rows.has_gaps
+                && list
+                    .iter()
+                    .any(|row| usize::from(row.observed) < rows.columns()),
+        }
+    }
+
+    /// Copies the members' cells into lanes. The last record is padded with its last row, at no weight.
+    fn gather(&self, tables: &ClusterTables, places: &[u16], may_share: bool, sheet: &mut Sheet) {
+        sheet.layout = Layout::new(tables, self.gaps, may_share);
+        sheet.used = places.len().div_ceil(LANES) * sheet.layout.len();
+        sheet
+            .packs
+            .resize(sheet.packs.len().max(sheet.used), Pack::ZERO);
+        let scaling = self.rows.scaling;
+        for (packs, places) in sheet
+            .packs
+            .chunks_exact_mut(sheet.layout.len())
+            .zip(places.chunks(LANES))
+        {
+            let record = sheet.layout.split(packs);
+            for lane in 0..LANES {
+                let row = &self.list[usize::from(places[lane.min(places.len() - 1)])];
+                record.scalars[Scalars::DEPENDENT].0[lane] = f64::from(row.dependent);
+                let cells = self.rows.cells(row);
+                match cells.as_slice() {
+                    Some(cells) => record
+                        .centred
+                        .iter_mut()
+                        .zip(cells)
+                        .for_each(|(pack, &cell)| pack.0[lane] = cell),
+                    None => record
+                        .centred
+                        .iter_mut()
+                        .zip(cells)
+                        .for_each(|(pack, &cell)| pack.0[lane] = cell),
+                }
+            }
+            record.scalars[Scalars::WEIGHT] = Pack::ZERO;
+        }
+        let (offsets, scales) = (scaling.offset.view(), scaling.scale.view());
+        simd::dispatch(Centre {
+            layout: sheet.layout,
+            records: &mut sheet.packs[..sheet.used],
+            offsets,
+            scales,
+            centre: &tables.centre,
+        });
+    }
+
+    /// Fills cluster `c`'s records, and returns the members with their new state.
+    pub(super) fn infer(
+        &self,
+        c: usize,
+        tables: &ClusterTables,
+        before: &Members,
+        rounds: Rounds,
+        scratch: &mut Scratch,
+    ) -> Members {
+        let sheet = &mut scratch.sheets[c];
+        self.gather(tables, &before.places, true, sheet);
+        let mut after = before.state.clone();
+        let (records, work) = (
+            &mut sheet.packs[..sheet.used],
+            Work::new(tables, &mut scratch.work),
+        );
+        simd::dispatch(Infer {
+            tables,
+            layout: sheet.layout,
+            rounds,
+            records,
+            state: &mut after,
+            work,
+        });
+        Members {
+            places: before.places.clone(),
+            shares: Vec::new(),
+            state: after,
+        }
+    }
+
+    /// Fills cluster `c`'s records with the exact scores of the rows at these places.
+    pub(super) fn enumerate(
+        &self,
+        c: usize,
+        tables: &ClusterTables,
+        places: &[u16],
+        scratch: &mut Scratch,
+    ) {
+        let sheet = &mut scratch.sheets[c];
+        self.gather(tables, places, false, sheet);
+        let (records, work) = (
+            &mut sheet.packs[..sheet.used],
+            Work::new(tables, &mut scratch.work),
+        );
+        simd::dispatch(Enumerate {
+            tables,
+            layout: sheet.layout,
+            records,
+            work,
+        });
+    }
+
+    /// Normalises Eq. 23 over the clusters, then sums the records.
+    pub(super) fn sum(
+        &self,
+        tables: &Tables,
+        members: &mut [Members],
+        scratch: &mut Scratch,
+        sums: &mut Sums,
+    ) {
+        let mut background: Vec<f64> = self
+            .list
+            .iter()
+            .map(|row| tables.ln_background + row.background)
+            .collect();
+        let mut largest = background.clone();
+        for (members, sheet) in members.iter_mut().zip(&scratch.sheets) {
+            members.shares = (0..members.places.len())
+                .map(|member| sheet.get(member, Part::Scalars, Scalars::SCORE))
+                .collect();
+            for (&place, &score) in members.places.iter().zip(&members.shares) {
+                let largest = &mut largest[usize::from(place)];
+                *largest = if score < *largest { *largest } else { score };
+            }
+        }
+        background
+            .iter_mut()
+            .zip(&largest)
+            .for_each(|(score, largest)| *score -= largest);
+        simd::exp_in_place(&mut background);
+        let mut totals = background.clone();
+        for Members { places, shares, .. } in members.iter_mut() {
+            shares
+                .iter_mut()
+                .zip(places.iter())
+                .for_each(|(score, &place)| *score -= largest[usize::from(place)]);
+            simd::exp_in_place(shares);
+            shares
+                .iter()
+                .zip(places.iter())
+                .for_each(|(odds, &place)| totals[usize::from(place)] += odds);
+        }
+        for (c, (members, sheet)) in members.iter_mut().zip(&mut scratch.sheets).enumerate() {
+            for (member, (share, &place)) in
+                members.shares.iter_mut().zip(&members.places).enumerate()
+            {
+                *share /= totals[usize::from(place)];
+                let (pack, lane) = sheet.layout.place(member, Part::Scalars, Scalars::WEIGHT);
+                sheet.packs[pack].0[lane] = *share * self.list[usize::from(place)].weight;
+            }
+            if sheet.used > 0 {
+                let (records, space) = (&mut sheet.packs[..sheet.used], &mut scratch.work);
+                let (tables, sums) = (&tables.clusters[c], &mut sums.clusters[c]);
+                simd::dispatch(Accumulate {
+                    tables,
+                    layout: sheet.layout,
+                    records,
+                    state: &members.state,
+                    space,
+                    sums,
+                });
+            }
+        }
+        sums.background = self
+            .list
+            .iter()
+            .zip(background.iter().zip(&totals))
+            .map(|(row, (odds, total))| row.weight * odds / total)
+            .sum();
+        simd::ln_in_place(&mut totals);
+        sums.ln_normalisers = self
+            .list
+            .iter()
+            .zip(largest.iter().zip(&totals))
+            .map(|(row, (largest, ln))| row.weight * (largest + ln))
+            .sum();
+    }
+}
+
+/// Standardises gathered cells, subtracts the cluster's centre and marks the gaps.
+struct Centre<'a> {
+    layout: Layout,
+    records: &'a mut [Pack],
+    offsets: ndarray::ArrayView1<'a, f64>,
+    scales: ndarray::ArrayView1<'a, f64>,
+    centre: &'a [f64],
+}
+
+impl simd::Kernel for Centre<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: simd::Isa>(self, isa: S) {
+        for packs in self.records.chunks_exact_mut(self.layout.len()) {
+            let record = self.layout.split(packs);
+            for (n, cell) in record.centred.iter_mut().enumerate() {
+                let mut centred = (isa.load(*cell) - self.offsets[n])
+                    .mul_add(1.0 / self.scales[n], -self.centre[n]);
+                if self.layout.uneven {
+                    record.observed[n] = centred.if_less(f64::INFINITY, 1.0, 0.0).pack();
+                    centred = centred.if_less(f64::INFINITY, centred, 0.0);
+                }
+                *cell = centred.pack();
+            }
+        }
+    }
+}

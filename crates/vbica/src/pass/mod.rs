@@ -1,0 +1,191 @@
+//! A pass over the rows: Q(s), Q(k) and Q(c) under a posterior, reduced to sums.
+//!
+//! Chunks have a fixed size and are merged in a fixed order, so the sums are the same at any
+//! thread count.
+
+mod accumulate;
+mod chunk;
+mod explain;
+mod infer;
+mod members;
+mod record;
+mod sums;
+mod tables;
+
+pub(crate) use explain::{Explained, most_likely};
+pub(crate) use sums::{ClusterSums, GaussianSums, Sums, TailSums};
+pub(crate) use tables::{Parameters, Tables};
+
+use chunk::{Chunk, Scratch};
+use infer::Rounds;
+use members::Members;
+
+use crate::posterior::{Context, Posterior};
+use crate::rows::Rows;
+
+/// For rows that go on from their last state.
+const ONCE: Rounds = Rounds {
+    most: 1,
+    tolerance: 0.0,
+};
+/// For rows that start cold, and will go on in later passes. Student-t noise needs more rounds,
+/// to find the wild cells.
+const BRIEF: Rounds = Rounds {
+    most: 3,
+    tolerance: 1e-3,
+};
+const BRIEF_STUDENT: Rounds = Rounds {
+    most: 10,
+    tolerance: 1e-3,
+};
+/// For rows that start cold and get one pass.
+const THOROUGH: Rounds = Rounds {
+    most: 60,
+    tolerance: 1e-7,
+};
+/// The multiplications that are worth handing to another thread.
+const THREAD_WORTH: usize = 1_500_000;
+
+/// Which rows each cluster scores.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reach {
+    /// Those that had a share in it.
+    Members,
+    /// All of them.
+    All,
+}
+
+/// The sums of a pass, and each chunk's members of each cluster.
+#[derive(Clone, Debug)]
+pub(crate) struct Pass {
+    pub(crate) sums: Sums,
+    chunks: Vec<Vec<Members>>,
+}
+
+impl Pass {
+    /// A pass that knows nothing of the rows.
+    pub(crate) fn first(posterior: &Posterior, context: &Context, rows: &Rows) -> Self {
+        Self::run(posterior, context, rows, None, Reach::All, brief(posterior))
+    }
+
+    /// A pass that goes on from this one, under a posterior of the same structure.
+    pub(crate) fn next(
+        &self,
+        posterior: &Posterior,
+        context: &Context,
+        rows: &Rows,
+        reach: Reach,
+    ) -> Self {
+        Self::run(
+            posterior,
+            context,
+            rows,
+            Some(self),
+            reach,
+            brief(posterior),
+        )
+    }
+
+    /// The sums of rows that each settle on their own, and keep nothing.
+    pub(crate) fn settled(posterior: &Posterior, context: &Context, rows: &Rows) -> Sums {
+        Self::run(posterior, context, rows, None, Reach::All, THOROUGH).sums
+    }
+
+    fn run(
+        posterior: &Posterior,
+        context: &Context,
+        rows: &Rows,
+        last: Option<&Self>,
+        reach: Reach,
+        cold: Rounds,
+    ) -> Self {
+        let tables = Tables::new(posterior, context, Parameters::Averaged, rows.has_gaps);
+        let nobody = Members::default();
+        let one = |index: usize| {
+            let (chunk, mut sums) = (Chunk::new(rows, index), Sums::zero(posterior));
+            let mut members = Scratch::with(tables.clusters.len(), |scratch| {
+                let infer = |(c, tables)| {
+                    let before = last.map_or(&nobody, |last| &last.chunks[index][c]);
+                    if reach == Reach::Members || before.places.len() == chunk.list.len() {
+                        chunk.infer(c, tables, before, ONCE, scratch)
+                    } else {
+                        chunk.infer(
+                            c,
+                            tables,
+                            &before.widened(chunk.list.len(), tables),
+                            cold,
+                            scratch,
+                        )
+                    }
+                };
+                let mut members: Vec<Members> =
+                    tables.clusters.iter().enumerate().map(infer).collect();
+                chunk.sum(&tables, &mut members, scratch, &mut sums);
+                members
+            });
+            if reach == Reach::All {
+                members = members
+                    .into_iter()
+                    .zip(&tables.clusters)
+                    .map(|(members, tables)| members.narrowed(tables))
+                    .collect();
+            }
+            Self {
+                sums,
+                chunks: vec![members],
+            }
+        };
+        let merge = |mut left: Self, right: Self| {
+            left.sums.add(&right.sums);
+            left.chunks.extend(right.chunks);
+            left
+        };
+        let cost = tables
+            .clusters
+            .iter()
+            .map(|tables| tables.cost())
+            .max()
+            .unwrap_or(1);
+        let grain = THREAD_WORTH / (cost * Chunk::size(rows));
+        math::ordered_reduce(Chunk::count(rows), grain, one, merge).unwrap_or_else(|| Self {
+            sums: Sums::zero(posterior),
+            chunks: Vec::new(),
+        })
+    }
+
+    /// Each row's Q(c) for one cluster.
+    pub(crate) fn shares(&self, rows: &Rows, cluster: usize) -> Vec<f64> {
+        let mut shares = vec![0.0; rows.list.len()];
+        for (shares, chunk) in shares.chunks_mut(Chunk::size(rows)).zip(&self.chunks) {
+            let members = &chunk[cluster];
+            members
+                .places
+                .iter()
+                .zip(&members.shares)
+                .for_each(|(&place, &share)| shares[usize::from(place)] = share);
+        }
+        shares
+    }
+
+    /// Prepares for a posterior in which each cluster is the `kept` one of this pass, or is new.
+    /// The next pass must reach all rows.
+    pub(crate) fn rearranged(&self, kept: &[Option<usize>]) -> Self {
+        let pick = |chunk: &Vec<Members>| {
+            kept.iter()
+                .map(|c| c.map_or_else(Members::default, |c| chunk[c].clone()))
+                .collect()
+        };
+        Self {
+            sums: self.sums.clone(),
+            chunks: self.chunks.iter().map(pick).collect(),
+        }
+    }
+}
+
+fn brief(posterior: &Posterior) -> Rounds {
+    if posterior.student.is_some() {
+        BRIEF_STUDENT
+    } else {
+        BRIEF
+    }
+}

@@ -1,0 +1,162 @@
+//! Searching for the structure: how many clusters, how many sources in each, and which noise.
+
+mod bimodal;
+mod clusters;
+mod noise;
+mod paper;
+mod sharpen;
+mod sources;
+mod state;
+mod tails;
+
+use math::Random;
+use state::Search;
+
+use crate::posterior::Posterior;
+use crate::rows::Rows;
+use crate::run::{Goal, Plan, Run};
+use crate::start::{Cloud, Group};
+use crate::{Event, Method, NoiseModel};
+
+/// How many groups each restart first sorts the rows into, in turn, before joining close ones.
+const FIRST_GROUPS: [usize; 4] = [8, 12, 5, 16];
+/// Moves can undo one another when J and the bound disagree, so a search makes at most this many
+/// for each cluster allowed.
+const MOVES_PER_CLUSTER: usize = 6;
+/// The most times that the clusters and the noise are chosen in turn.
+const ROUNDS: usize = 3;
+/// Steps of the one-cluster model that first estimates the gaps.
+const FILLING_STEPS: usize = 15;
+
+/// Where one restart ended.
+pub(crate) struct Found<'a> {
+    pub(crate) run: Run<'a>,
+    /// The posterior after the first iteration.
+    pub(crate) first: Posterior,
+    pub(crate) converged: bool,
+    pub(crate) bimodal: bool,
+}
+
+/// One restart.
+pub(crate) fn search<'a>(
+    plan: &'a Plan<'a>,
+    rows: &'a Rows<'a>,
+    restart: usize,
+    mut random: Random,
+) -> Found<'a> {
+    if plan.options.method == Method::Paper {
+        return paper::search(plan, rows, &mut random);
+    }
+    let mut search = begin(
+        plan,
+        rows,
+        FIRST_GROUPS[restart % FIRST_GROUPS.len()],
+        random,
+    );
+    search.run.limit = plan.options.max_iterations;
+    search.run.climb(search.goal(1, f64::NEG_INFINITY));
+    let first = search.run.posterior.clone();
+    search.settle();
+    search.move_sources();
+    search.choose_tails();
+    let mut moves = MOVES_PER_CLUSTER * plan.options.max_clusters;
+    for round in 0..ROUNDS {
+        let before = moves;
+        search.move_sources();
+        while moves > 0 && search.move_clusters() {
+            search.move_sources();
+            moves -= 1;
+        }
+        let changed = moves < before;
+        if (round > 0 && !changed) || !((changed && search.choose_tails()) | search.choose_noise())
+        {
+            break;
+        }
+    }
+    if let Some(count) = plan.options.clusters {
+        search.split_to_count(count);
+        search.move_sources();
+    }
+    let bimodal = plan.options.parts.veto && Search::bimodal_count(&search.run) > 0;
+    Found {
+        converged: !search.run.stopped(),
+        run: search.run,
+        first,
+        bimodal,
+    }
+}
+
+/// Sorts the rows into groups, and gives each a cluster.
+fn begin<'a>(
+    plan: &'a Plan<'a>,
+    rows: &'a Rows<'a>,
+    groups: usize,
+    mut random: Random,
+) -> Search<'a> {
+    let (options, weights) = (&plan.options, rows.weights());
+    let has_background = options.tails != crate::Tails::Gaussian;
+    let start = |filled: &ndarray::Array2<f64>, least: usize, most: usize, random: &mut Random| {
+        let cloud = Cloud::new(filled.view(), &weights, has_background);
+        let count = if least == most {
+            least
+        } else {
+            groups.min(cloud.capacity())
+        };
+        let mut groups = cloud.join(cloud.groups(count, random).0, least, most);
+        if groups.len() < count {
+            groups = cloud.refine(groups).0;
+        }
+        let clusters = groups
+            .iter()
+            .map(|weights| Group::new(filled.view(), weights).cluster(plan, None, random))
+            .collect();
+        Run::new(plan, rows, tails::starting_posterior(clusters, plan))
+    };
+    let (least, most) = options
+        .initial_clusters
+        .map_or((1, options.max_clusters), |count| (count, count));
+    let mut filled = rows
+        .standardised()
+        .mapv(|value| if value.is_nan() { 0.0 } else { value });
+    if rows.has_gaps {
+        // One cluster over all the rows gives better values to propose groups from than the means do.
+        let mut single = Search::new(start(&filled, 1, 1, &mut random), random.clone());
+        single
+            .run
+            .climb(single.goal(FILLING_STEPS, f64::NEG_INFINITY));
+        single.fill();
+        filled = single.filled;
+    }
+    let mut search = Search::new(start(&filled, least, most, &mut random), random);
+    if options.noise != NoiseModel::Auto {
+        search.run = search.with_noise(options.noise);
+    }
+    search
+}
+
+/// The last steps of the best restart: sharper sources, all the rows, and the final tolerance.
+/// Returns the run, and the length of its trace while it was on a sample.
+pub(crate) fn finish<'a>(
+    run: Run<'a>,
+    all_rows: Option<&'a Rows<'a>>,
+    random: Random,
+) -> (Run<'a>, usize) {
+    let plan = run.plan;
+    let mut search = Search::new(run, random);
+    if plan.options.parts.sharpening && !search.run.stopped() {
+        search.sharpen();
+    }
+    let (mut run, mut on_sample) = (search.run, 0);
+    if let Some(rows) = all_rows {
+        on_sample = run.trace.len();
+        run.rows = rows;
+        run.adopt(Run::new(plan, rows, run.posterior.clone()), Event::AllRows);
+    }
+    tails::drop_background(&mut run);
+    run.climb(Goal {
+        tolerance: plan.options.tolerance,
+        steps: usize::MAX,
+        target: f64::NEG_INFINITY,
+    });
+    (run, on_sample)
+}

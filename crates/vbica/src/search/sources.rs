@@ -1,0 +1,106 @@
+//! Moves that change a cluster's count of sources.
+
+use math::linalg;
+use ndarray::{Array2, Axis, concatenate};
+
+use super::state::{Move, Search};
+use crate::Event;
+use crate::posterior::{Analyser, SourceDensity};
+use crate::start::{Moments, Spectrum};
+
+/// How much the noise is lowered to make room for a source that it may have been hiding.
+const ROOM: f64 = 10.0;
+
+impl Search<'_> {
+    /// Drops and adds sources until no cluster gains by it.
+    pub(super) fn move_sources(&mut self) {
+        let options = &self.run.plan.options;
+        if options.parts.source_moves && options.sources.is_none() {
+            while (0..self.clusters().len()).any(|c| self.drop_source(c) || self.add_source(c)) {}
+        }
+    }
+
+    /// Tries without the weakest source.
+    fn drop_source(&mut self, c: usize) -> bool {
+        if !self.first_try(c, Move::Drop) {
+            return false;
+        }
+        let cluster = &self.clusters()[c];
+        let strengths = cluster.signal_to_noise();
+        let Some(weakest) =
+            (0..strengths.len()).min_by(|&a, &b| strengths[a].total_cmp(&strengths[b]))
+        else {
+            return false;
+        };
+        let mut smaller = cluster.without_source(weakest, &self.run.plan.context.prior);
+        smaller.tried = Move::Add as u8;
+        self.try_replacing(&[c], vec![smaller], Event::SourceDropped)
+    }
+
+    /// Tries a source along the strongest direction of the residuals.
+    fn add_source(&mut self, c: usize) -> bool {
+        let plan = self.run.plan;
+        if !self.first_try(c, Move::Add)
+            || self.clusters()[c].sources.len() >= plan.options.max_sources
+        {
+            return false;
+        }
+        let (cluster, scaling) = (&self.clusters()[c], &plan.context.scaling);
+        let (precisions, moments) = (cluster.precisions(), self.group(&[c]).moments);
+        let outside = Array2::eye(scaling.columns())
+            - linalg::product(
+                cluster.mixing.mean.view(),
+                cluster.mixing.unmixing(&precisions).view(),
+            );
+        let covariance = linalg::product(
+            linalg::product(outside.view(), moments.covariance.view()).view(),
+            outside.t(),
+        );
+        let variances = ndarray::aview1(&precisions).mapv(f64::recip);
+        let spectrum = Spectrum::new(
+            &Moments {
+                covariance,
+                ..moments
+            },
+            variances.view(),
+            scaling,
+        );
+        // With this few dimensions left, a level per column can mimic any residual (Ledermann).
+        let left = scaling.rank() - cluster.sources.len();
+        let may_hide = left * left <= scaling.rank() + cluster.sources.len()
+            && (self.shared_noise().is_none() || self.clusters().len() == 1);
+        if spectrum.above(1.0) == 0 && !may_hide {
+            return false;
+        }
+        let room = if may_hide { ROOM } else { 1.0 };
+        let room = (0..scaling.columns())
+            .map(|n| scaling.ceiling[n] / precisions[n])
+            .fold(room, f64::min);
+        let mut sources = cluster.sources.clone();
+        sources.push(SourceDensity::spread_out(
+            plan.options.gaussians,
+            cluster.rows,
+            &plan.context.prior,
+        ));
+        let mixing = concatenate![
+            Axis(1),
+            cluster.mixing.mean,
+            spectrum.loadings(1, 1.0 / room)
+        ];
+        let noise = cluster
+            .noise
+            .iter()
+            .map(|noise| noise.scaled(room))
+            .collect();
+        let mut larger = Analyser::new(
+            cluster.rows,
+            mixing,
+            cluster.mixing.centre_means().view(),
+            sources,
+            noise,
+            &plan.context.prior,
+        );
+        larger.shares_covariance &= cluster.shares_covariance;
+        self.try_replacing(&[c], vec![larger], Event::SourceAdded)
+    }
+}

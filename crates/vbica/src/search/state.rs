@@ -1,0 +1,273 @@
+//! One restart of the default method, and how it judges a move.
+
+use math::{Gamma, Random};
+use ndarray::Array2;
+
+use super::bimodal;
+use crate::pass::{Explained, Parameters, Tables, most_likely};
+use crate::posterior::{Analyser, Posterior};
+use crate::rows::Rows;
+use crate::run::{Goal, Run};
+use crate::start::Group;
+use crate::{Event, NoiseModel};
+
+/// While searching, a climb ends when a step gains less than this, in nats a row.
+const SEARCH_TOLERANCE: f64 = 2e-4;
+/// The most steps that a trial gets, on its own rows and then on all.
+const TRIAL_STEPS: usize = 60;
+const CONFIRMING_STEPS: usize = 25;
+/// The most steps between two moves.
+const SETTLING_STEPS: usize = 100;
+/// A move must gain this many nats, and what this many more plain steps might have gained.
+const LEAST_GAIN: f64 = 0.5;
+const STEPS_OF_DOUBT: f64 = 5.0;
+/// A move that loses less than this on its own rows, in nats a row, may win once rows can change cluster.
+const NEAR_MISS: f64 = 0.02;
+
+/// The moves that are remembered as tried on a cluster.
+#[derive(Clone, Copy)]
+pub(super) enum Move {
+    Drop = 1,
+    Add = 2,
+    Merge = 4,
+    Split = 8,
+    SplitByJ = 16,
+    Restart = 32,
+    Remove = 64,
+}
+
+#[derive(Clone)]
+pub(super) struct Search<'a> {
+    pub(super) run: Run<'a>,
+    pub(super) random: Random,
+    /// The standardised rows. Gaps hold their expected values, which serve only to propose moves.
+    pub(super) filled: Array2<f64>,
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(run: Run<'a>, random: Random) -> Self {
+        let mut search = Self {
+            filled: run.rows.standardised(),
+            run,
+            random,
+        };
+        search.fill();
+        search
+    }
+
+    pub(super) fn clusters(&self) -> &[Analyser] {
+        &self.run.posterior.clusters
+    }
+
+    /// Whether a move is untried on a cluster. From now on it counts as tried.
+    pub(super) fn first_try(&mut self, cluster: usize, kind: Move) -> bool {
+        let tried = &mut self.run.posterior.clusters[cluster].tried;
+        let first = *tried & kind as u8 == 0;
+        *tried |= kind as u8;
+        first && !self.run.stopped()
+    }
+
+    /// In nats a cell. Wide tables converge more slowly, and their moves gain more.
+    fn tolerance(run: &Run) -> f64 {
+        SEARCH_TOLERANCE / (run.rows.columns() as f64).sqrt()
+    }
+
+    pub(super) fn goal(&self, steps: usize, target: f64) -> Goal {
+        Goal {
+            tolerance: Self::tolerance(&self.run),
+            steps,
+            target,
+        }
+    }
+
+    pub(super) fn trial_goal(&self, target: f64) -> Goal {
+        self.goal(TRIAL_STEPS, target)
+    }
+
+    /// The bound that a move on `run` must reach.
+    pub(super) fn target(run: &Run) -> f64 {
+        run.bound + LEAST_GAIN + STEPS_OF_DOUBT * run.nats(Self::tolerance(run))
+    }
+
+    pub(super) fn settle(&mut self) {
+        self.run.climb(self.goal(SETTLING_STEPS, f64::NEG_INFINITY));
+        self.fill();
+    }
+
+    pub(super) fn fill(&mut self) {
+        let Run {
+            plan,
+            rows,
+            posterior,
+            ..
+        } = &self.run;
+        if !rows.has_gaps {
+            return;
+        }
+        let tables = Tables::new(posterior, plan.context, Parameters::AtMeans, true);
+        for (index, mut filled) in self
+            .filled
+            .axis_chunks_iter_mut(ndarray::Axis(0), Explained::size(rows))
+            .enumerate()
+        {
+            let explained = Explained::new(&tables, rows, index, false);
+            for (t, (row, mut filled)) in explained.rows.iter().zip(filled.rows_mut()).enumerate() {
+                let c = most_likely(explained.probabilities.row(t));
+                for (n, _) in rows
+                    .cells(row)
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, cell)| cell.is_nan())
+                {
+                    filled[n] = posterior.clusters[c]
+                        .mixing
+                        .fitted(n, explained.sources[c].row(t));
+                }
+            }
+        }
+    }
+
+    /// Each row's weight in these clusters together.
+    fn weights_in(&self, clusters: &[usize]) -> Vec<f64> {
+        let mut total = vec![0.0; self.run.rows.list.len()];
+        for &c in clusters {
+            total
+                .iter_mut()
+                .zip(self.run.weights_in(c))
+                .for_each(|(total, weight)| *total += weight);
+        }
+        total
+    }
+
+    pub(super) fn group(&self, clusters: &[usize]) -> Group {
+        Group::new(self.filled.view(), &self.weights_in(clusters))
+    }
+
+    /// The noise that a new cluster must have, if clusters share it.
+    pub(super) fn shared_noise(&self) -> Option<Vec<Gamma>> {
+        (self.run.posterior.noise_model != NoiseModel::PerCluster)
+            .then(|| self.clusters()[0].noise.clone())
+    }
+
+    pub(super) fn cluster_for(&mut self, group: &Group) -> Analyser {
+        let mut cluster = group.cluster(
+            self.run.plan,
+            self.shared_noise().as_deref(),
+            &mut self.random,
+        );
+        // Its sources have just been started afresh.
+        cluster.tried = Move::Restart as u8;
+        cluster
+    }
+
+    /// The rows of some clusters and of the background, each with its weight in them.
+    fn own_rows(&self, clusters: &[usize]) -> Rows<'a> {
+        let others: Vec<usize> = (0..self.clusters().len())
+            .filter(|c| !clusters.contains(c))
+            .collect();
+        let left = self
+            .weights_in(&others)
+            .into_iter()
+            .zip(&self.run.rows.list)
+            .map(|(taken, row)| (row.weight - taken, row.weight));
+        self.run.rows.select(
+            left.enumerate()
+                .filter(|(_, (left, weight))| *left > 1e-4 * weight)
+                .map(|(at, (left, _))| (at, left)),
+        )
+    }
+
+    /// Fits `new` clusters to the rows of those that are `gone`. Returns them, and what they gain
+    /// there over the old ones, in nats a row. With `hopeful`, a trial that is losing is given up.
+    fn fit_apart(
+        &self,
+        gone: &[usize],
+        new: Vec<Analyser>,
+        hopeful: bool,
+    ) -> Option<(Vec<Analyser>, f64)> {
+        let rows = self.own_rows(gone);
+        if rows.list.is_empty() {
+            return None;
+        }
+        let apart = |clusters| {
+            Run::new(
+                self.run.plan,
+                &rows,
+                Posterior {
+                    clusters,
+                    is_part: true,
+                    ..self.run.posterior
+                },
+            )
+        };
+        let mut old = apart(gone.iter().map(|&c| self.clusters()[c].clone()).collect());
+        old.climb(self.goal(2, f64::NEG_INFINITY));
+        let (mut trial, target) = (apart(new), Self::target(&old));
+        trial.climb(self.trial_goal(if hopeful { target } else { f64::NEG_INFINITY }));
+        let gain = (trial.bound - target) / rows.weight;
+        gain.is_finite().then_some((trial.posterior.clusters, gain))
+    }
+
+    pub(super) fn bimodal_count(run: &Run) -> usize {
+        run.posterior
+            .clusters
+            .iter()
+            .filter(|cluster| bimodal::real_valley(cluster, run.plan).is_some())
+            .count()
+    }
+
+    /// Keeps a changed model if, after some steps, its bound is higher and J does not veto it.
+    pub(super) fn judge(&mut self, mut trial: Run<'a>, event: Event) -> bool {
+        let target = Self::target(&self.run);
+        if trial.bound < target || matches!(event, Event::Merge | Event::Removal) {
+            trial.climb(self.goal(CONFIRMING_STEPS, target));
+        }
+        let fewer = trial.posterior.clusters.len() < self.clusters().len();
+        let vetoed = fewer
+            && self.run.plan.options.parts.veto
+            && Self::bimodal_count(&trial) > Self::bimodal_count(&self.run);
+        let kept = trial.bound >= target && !vetoed;
+        if kept {
+            self.run.adopt(trial, event);
+            self.settle();
+        }
+        kept
+    }
+
+    /// Replaces clusters by new ones, if that raises the bound.
+    pub(super) fn try_replacing(
+        &mut self,
+        gone: &[usize],
+        new: Vec<Analyser>,
+        event: Event,
+    ) -> bool {
+        if gone.len() == self.clusters().len() {
+            let mut trial = self.run.replacing(gone, new);
+            trial.climb(self.trial_goal(Self::target(&self.run)));
+            return trial.bound >= Self::target(&self.run) && self.judge(trial, event);
+        }
+        let (count, least_gain) = (
+            new.len(),
+            if new.len() == gone.len() {
+                0.0
+            } else {
+                -NEAR_MISS
+            },
+        );
+        match self.fit_apart(gone, new, true) {
+            Some((new, gain)) if new.len() == count && gain > least_gain => {
+                self.judge(self.run.replacing(gone, new), event)
+            }
+            _ => false,
+        }
+    }
+
+    /// The run with a cluster replaced by two, whatever the bound says, unless one of them dies.
+    pub(super) fn forcing_split(&self, cluster: usize, halves: Vec<Analyser>) -> Option<Run<'a>> {
+        let (halves, _) = self.fit_apart(&[cluster], halves, false)?;
+        let mut trial = self.run.replacing(&[cluster], halves);
+        trial.climb(self.goal(CONFIRMING_STEPS, f64::NEG_INFINITY));
+        (trial.bound.is_finite() && trial.posterior.clusters.len() > self.clusters().len())
+            .then_some(trial)
+    }
+}
