@@ -215,7 +215,10 @@ fn within_reach(
     ] {
         if *cap > most {
             *cap = most;
-            notes.push(Note::CapLowered { key, to: most });
+            notes.push(Note::CapLowered {
+                key: key.to_owned(),
+                to: most,
+            });
         }
     }
     options.initial_clusters = options
@@ -266,11 +269,11 @@ fn closing_notes(
         .count();
     let notes = [
         clusters_capped.then_some(Note::CapReached {
-            key: "max_clusters",
+            key: "max_clusters".to_owned(),
             cap: options.max_clusters,
         }),
         sources_capped.then_some(Note::CapReached {
-            key: "max_sources",
+            key: "max_sources".to_owned(),
             cap: options.max_sources,
         }),
         (!converged).then_some(Note::NotConverged),

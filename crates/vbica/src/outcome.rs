@@ -2,10 +2,14 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Model;
 
 /// A fitted model, with the evidence for it.
-#[derive(Clone, Debug)]
+///
+/// Its serialised form is for passing it to another process; store the model with [`Model::to_bytes`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fit {
     /// The model of the best restart.
@@ -28,8 +32,25 @@ pub struct Fit {
     pub notes: Vec<Note>,
 }
 
+/// A loaded model, of whose fit nothing is known: no trace, no restarts, and a bound of NaN.
+impl From<Model> for Fit {
+    fn from(model: Model) -> Self {
+        Self {
+            first_model: model.clone(),
+            model,
+            evidence_bound: f64::NAN,
+            converged: true,
+            iterations: 0,
+            trace: Vec::new(),
+            restarts: Vec::new(),
+            stability: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+}
+
 /// One step of a fit.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Step {
     /// Its number, from 0.
@@ -41,7 +62,7 @@ pub struct Step {
 }
 
 /// A change to the model's structure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Event {
     /// A cluster was split because the bound rose.
@@ -96,7 +117,7 @@ impl fmt::Display for Event {
 }
 
 /// Where one restart ended.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Restart {
     /// Its bound on all the rows. Only the chosen restart's includes the finishing steps.
@@ -112,7 +133,7 @@ pub struct Restart {
 }
 
 /// How well the other restarts agree with one cluster, from 0 to 1, on average.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stability {
     /// The overlap (Jaccard index) of its rows with those of the best matching cluster.
@@ -122,20 +143,20 @@ pub struct Stability {
 }
 
 /// Something that the user should know. `Display` gives it as a sentence.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Note {
     /// The data are too few for a cap.
     CapLowered {
         /// The option.
-        key: &'static str,
+        key: String,
         /// The cap that was used.
         to: usize,
     },
     /// The fit ended at a cap.
     CapReached {
         /// The option.
-        key: &'static str,
+        key: String,
         /// Its value.
         cap: usize,
     },

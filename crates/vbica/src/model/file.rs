@@ -147,6 +147,19 @@ impl Model {
     }
 }
 
+/// As the bytes of `model.npz`.
+impl serde::Serialize for Model {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.to_bytes().serialize(serializer)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Model {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_bytes(&Vec::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
+
 fn damaged(name: &str, problem: &str) -> Error {
     archive::Error::damaged(name, problem).into()
 }
