@@ -4,6 +4,11 @@ use crate::experiment::Kind;
 
 pub(crate) static KINDS: &[Kind] = &[
     // VB-ICA
+    Kind::of::<crate::vbica::Fit>(),
+    Kind::of::<crate::vbica::Apply>(),
+    Kind::of::<crate::vbica::Trial>(),
+    Kind::of::<crate::vbica::Synthetic>(),
+    Kind::of::<crate::vbica::Glaucoma>(),
 
     // LDCC
 ];

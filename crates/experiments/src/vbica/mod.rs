@@ -1,12 +1,27 @@
 //! The `vbica` commands and experiments.
+//!
+//! [`Fit`] and [`Apply`] work on a user's table; [`studies`] holds the paper's experiments.
 
-use crate::Draft;
+mod apply;
+mod command;
+mod errors;
+mod figures;
+mod fit;
+mod held_out;
+mod input;
+mod page;
+mod panels;
+mod positions;
+mod rows;
+mod studies;
+mod summary;
+mod suspects;
+mod words;
 
-#[derive(Debug, clap::Subcommand)]
-pub(crate) enum Command {}
-
-impl Command {
-    pub(crate) fn draft(self) -> Draft {
-        match self {}
-    }
-}
+pub(crate) use apply::Apply;
+pub(crate) use command::Command;
+pub(crate) use fit::Fit;
+pub(crate) use page::write_report;
+pub(crate) use studies::agreement::adjusted_rand_index;
+pub(crate) use studies::{Glaucoma, Synthetic, Trial};
+pub(crate) use summary::Fitted;

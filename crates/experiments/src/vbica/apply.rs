@@ -1,0 +1,202 @@
+//! `vbica apply`: a saved model on new rows.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::PathBuf;
+
+use datasets::{ReadOptions, Table};
+use report::Cell;
+use serde::{Deserialize, Serialize};
+use vbica::Model;
+
+use super::errors::in_table;
+use super::input::{self, could_mean, plain};
+use super::words::{counted, named};
+use super::{rows, summary};
+use crate::{Error, Experiment, Input, Result, Run};
+
+/// Well above the largest model that the caps allow in practice.
+const MOST_MODEL_BYTES: u64 = 4 << 30;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Apply {
+    data: PathBuf,
+    model: PathBuf,
+    #[serde(default)]
+    ignore: Vec<String>,
+    /// Each is `CLUSTER:SOURCE`, or `SOURCE` for a model of one cluster.
+    #[serde(default)]
+    remove: Vec<String>,
+    #[serde(default)]
+    npy: bool,
+    #[serde(default)]
+    read: ReadOptions,
+}
+
+impl Experiment for Apply {
+    const KIND: &'static str = "vbica-apply";
+    const OUTPUTS: &'static [&'static str] = &["summary.json", "rows.csv"];
+
+    fn inputs(&mut self) -> Vec<Input<'_>> {
+        vec![
+            Input::file("data", &mut self.data),
+            Input::file("model", &mut self.model),
+        ]
+    }
+
+    fn run(&self, run: &Run) -> Result<()> {
+        let model = self.load()?;
+        let removed = self
+            .remove
+            .iter()
+            .map(|text| source_meant(text, &model))
+            .collect::<Result<Vec<_>>>()?;
+        let table = self.read_matching(&model, run)?;
+        input::announce(&self.data, &table, run);
+        let numbers = table.numbers.view();
+        let inference = model
+            .apply(numbers)
+            .map_err(|error| in_table(&table, "model", error))?;
+
+        rows::write_rows(&table, &model, &inference, run)?;
+        rows::write_imputed(&table, &model, run)?;
+        let rebuild: &rows::Change<'_> = &|block| model.rebuild(block, &removed);
+        if self.npy {
+            rows::write_array("sources.npy", inference.sources.view(), run)?;
+            rows::write_changed_array("rebuilt.npy", &table, rebuild, run)?;
+        } else if !removed.is_empty() {
+            rows::write_changed("rebuilt.csv", &table, rebuild, run)?;
+        }
+
+        let mean = summary::mean_over_rows(numbers, inference.log_density.view(), &|_| 1.0);
+        run.write_json(
+            "summary.json",
+            &summary::of_rows(&model, &inference, mean, &table, run),
+        )?;
+        let mut clusters =
+            report::Table::new(["cluster", "rows", "share", "weight in the model", "sources"]);
+        for (c, (cluster, rows)) in model
+            .clusters()
+            .iter()
+            .zip(summary::sizes(&inference))
+            .enumerate()
+        {
+            let [share, weight] =
+                [rows as f64 / table.rows() as f64, cluster.weight].map(|x| Cell::fixed(x, 3));
+            clusters.push(report::row![c, rows, share, weight, cluster.sources.len()]);
+        }
+        run.print(&clusters);
+        if mean.is_finite() {
+            run.say(format!("A row's mean log density is {mean:.2} nats."));
+        }
+        run.record("mean_log_density", mean);
+        Ok(())
+    }
+}
+
+impl Apply {
+    fn load(&self) -> Result<Model> {
+        let refuse = |cause: &dyn std::fmt::Display| {
+            Error::input(format!("{}: {cause}", self.model.display()))
+        };
+        let mut bytes = Vec::new();
+        let read = std::fs::File::open(&self.model).and_then(|file| {
+            if file.metadata()?.len() > MOST_MODEL_BYTES {
+                return Err(std::io::Error::other(
+                    "it is too large to be a model; the model comes before the data",
+                ));
+            }
+            file.take(MOST_MODEL_BYTES).read_to_end(&mut bytes)
+        });
+        read.map_err(|cause| refuse(&cause))?;
+        Model::from_bytes(&bytes).map_err(|cause| refuse(&cause))
+    }
+
+    /// Reads the table, with the model's columns as its numbers and in the model's order. Columns
+    /// are matched by name, or by position where either side has no names.
+    fn read_matching(&self, model: &Model, run: &Run) -> Result<Table> {
+        let is_unnamed = |name: &str| {
+            name.strip_prefix("column_")
+                .is_some_and(|index| index.parse::<usize>().is_ok())
+        };
+        let wanted = summary::column_names(model);
+        let has_names = !wanted.iter().all(|name| is_unnamed(name));
+        let known: HashSet<_> = wanted.iter().map(|name| plain(name)).collect();
+        let is_other = |column: &str| {
+            self.ignore.iter().any(|name| could_mean(name, column))
+                || (has_names && !is_unnamed(column) && !known.contains(&plain(column)))
+        };
+        let mut table = datasets::read_table(&self.data, &self.read, &is_other)?;
+        self.ignore
+            .iter()
+            .try_for_each(|name| input::column_meant(&table, "ignore", name).map(drop))?;
+
+        let mut found: Vec<_> = wanted
+            .iter()
+            .map(|name| table.names.iter().position(|column| column == name))
+            .collect();
+        for (n, name) in wanted.iter().enumerate() {
+            let is_free_namesake = |&column: &usize| {
+                !found.contains(&Some(column)) && plain(&table.names[column]) == plain(name)
+            };
+            found[n] = found[n].or_else(|| (0..table.names.len()).find(is_free_namesake));
+        }
+        let by_name = has_names && table.has_header;
+        if let Some(columns) = found.iter().copied().collect::<Option<Vec<_>>>() {
+            if !by_name && columns.len() < table.names.len() {
+                run.warn(format!(
+                    "the table has more columns than the model, which takes only {}",
+                    named(&wanted)
+                ));
+            }
+            table.select(&columns);
+            return Ok(table);
+        }
+        if !by_name && table.names.len() == wanted.len() {
+            run.warn(format!(
+                "without names on both sides, columns were matched by position to {}",
+                named(&wanted)
+            ));
+            return Ok(table);
+        }
+        let absent = wanted
+            .iter()
+            .zip(found)
+            .filter(|(_, found)| found.is_none())
+            .map(|(name, _)| name);
+        let problem = match by_name {
+            true => format!(
+                "the model needs numbers for {}, but the table has {}; add what is missing, as an empty column if it was not measured",
+                named(absent),
+                named(&table.order)
+            ),
+            false => format!(
+                "the model has {}, but the table has {} of numbers; see --ignore and --transpose",
+                counted(wanted.len(), "column"),
+                counted(table.names.len(), "column")
+            ),
+        };
+        Err(Error::input(format!("{}: {problem}", self.data.display())))
+    }
+}
+
+/// The cluster and source that an entry of `remove` names.
+fn source_meant(text: &str, model: &Model) -> Result<(usize, usize)> {
+    let refuse = |problem: String| Error::setting("remove", format!("`{text}` {problem}"));
+    let clusters = model.clusters();
+    let only_cluster = (clusters.len() == 1).then_some(("0", text));
+    let indices = text.split_once(':').or(only_cluster);
+    let indices =
+        indices.and_then(|(c, m)| Some((c.trim().parse::<usize>().ok()?, m.trim().parse().ok()?)));
+    let (c, m) = indices.ok_or_else(|| refuse("must be CLUSTER:SOURCE, such as 0:1".into()))?;
+    let (owner, count, noun) = match clusters.get(c) {
+        Some(cluster) if m < cluster.sources.len() => return Ok((c, m)),
+        Some(cluster) => (format!("cluster {c}"), cluster.sources.len(), "source"),
+        None => ("the model".to_owned(), clusters.len(), "cluster"),
+    };
+    Err(refuse(format!(
+        "does not exist: {owner} has {}, counted from 0",
+        counted(count, noun)
+    )))
+}

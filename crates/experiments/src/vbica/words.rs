@@ -1,0 +1,25 @@
+//! Small pieces of sentences.
+
+/// "1 row", "2 rows".
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "a", "a and b", "a, b and c", or the start of a long list.
+pub(super) fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
+    const SHOWN: usize = 12;
+    let mut items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() > SHOWN + 1 {
+        let more = items.split_off(SHOWN).len();
+        items.push(format!("{more} more"));
+    }
+    match items.pop() {
+        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+/// Column names in backticks, [`joined`].
+pub(super) fn named(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    joined(names.into_iter().map(|name| format!("`{}`", name.as_ref())))
+}

@@ -1,0 +1,10 @@
+//! `vbica fit`, `vbica apply` and the VB-ICA configurations.
+
+mod apply;
+mod base;
+mod columns;
+mod files;
+mod numbers;
+mod outputs;
+mod studies;
+mod walk_through;
