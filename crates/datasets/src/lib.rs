@@ -12,6 +12,7 @@ pub mod limits;
 mod matrix;
 pub mod mixture;
 mod table;
+pub mod tasks;
 
 pub use array::Archive;
 pub use encoding::decode_text;

@@ -11,4 +11,8 @@ pub(crate) static KINDS: &[Kind] = &[
     Kind::of::<crate::vbica::Glaucoma>(),
 
     // LDCC
+    Kind::of::<crate::ldcc::Fit>(),
+    Kind::of::<crate::ldcc::Embed>(),
+    Kind::of::<crate::ldcc::Distance>(),
+    Kind::of::<crate::ldcc::Select>(),
 ];

@@ -16,6 +16,7 @@ use report::{Cell, Table};
 
 pub use remote::{Parcel, Returned};
 pub(crate) use schedule::Shard;
+pub(crate) use summary::Estimate;
 
 use crate::config::Plan;
 use crate::console::Console;

@@ -9,14 +9,14 @@ use super::grid::Grid;
 
 /// A mean and half the width of its 95% Student interval. Either is NaN where it is unknown.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Estimate {
+pub(crate) struct Estimate {
     pub mean: f64,
     pub margin: f64,
 }
 
 impl Estimate {
     /// From the values that are not NaN.
-    pub(super) fn of(values: impl Iterator<Item = f64>) -> Self {
+    pub(crate) fn of(values: impl Iterator<Item = f64>) -> Self {
         let values: Vec<f64> = values.filter(|value| !value.is_nan()).collect();
         let count = values.len() as f64;
         let mean = match values.first() {
@@ -37,7 +37,7 @@ impl Estimate {
         }
     }
 
-    fn to_cell(self) -> Cell {
+    pub(crate) fn to_cell(self) -> Cell {
         if self.margin.is_nan() || self.margin == 0.0 {
             return self.mean.into();
         }
