@@ -94,6 +94,9 @@ pub struct Options {
     pub tau0: f64,
     /// τ₁ of the learning rate, above 0.5 and at most 1. Smaller values forget sooner.
     pub tau1: f64,
+    /// Whether to end by estimating α again by Gibbs sampling, because the α that maximises the
+    /// bound is too large. The paper method never does.
+    pub correct_alpha: bool,
 }
 
 impl Default for Options {
@@ -114,6 +117,7 @@ impl Default for Options {
             batch_size: None,
             tau0: 10.0,
             tau1: 0.7,
+correct_alpha: true,
         }
     }
 }

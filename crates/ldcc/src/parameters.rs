@@ -54,7 +54,7 @@ impl Parameters {
             .enumerate()
             .map(estimate)
             .collect::<Result<_>>()?;
-        let alpha = self.moved_alpha(statistics, |objective, alpha| objective.maximise(alpha));
+        let alpha = self.moved_alpha(&statistics.classes, &statistics.ln_shares, |objective, alpha| objective.maximise(alpha));
         let task_shares = &statistics.classes / statistics.classes.sum();
         Ok(Self {
             image_themes,
@@ -68,19 +68,18 @@ impl Parameters {
     /// α after `advance` has moved the row of each task theme that is in use.
     pub(crate) fn moved_alpha(
         &self,
-        statistics: &Statistics,
+        classes: &Array1<f64>,
+ln_shares: &Array2<f64>,
         advance: impl Fn(&Objective, &mut [f64]),
     ) -> Array2<f64> {
         let mut alpha = self.alpha.clone();
-        let least = UNUSED_SHARE * statistics.classes.sum();
-        for (l, &classes) in statistics
-            .classes
+        let least = UNUSED_SHARE * classes.sum();
+        for (l, &classes) in classes
             .iter()
             .enumerate()
             .filter(|(_, n)| **n > least)
         {
-            let means: Vec<f64> = statistics
-                .ln_shares
+            let means: Vec<f64> = ln_shares
                 .row(l)
                 .iter()
                 .map(|ln| ln / classes)

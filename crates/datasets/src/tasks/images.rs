@@ -32,8 +32,11 @@ pub const LARGEST_IMAGE_SIDE: usize = 256;
 /// Pixels run row after row, from 0 for white to 1 for black.
 pub(super) fn read_images(path: &Path, side: usize) -> Parsed<Items> {
     let mut store = Store::open(path)?;
-    let (mut entries, others): (Vec<_>, Vec<_>) =
-        store.list()?.into_iter().filter(Entry::is_visible).partition(Entry::is_image);
+    let (mut entries, others): (Vec<_>, Vec<_>) = store
+        .list()?
+        .into_iter()
+        .filter(Entry::is_visible)
+        .partition(Entry::is_image);
     if entries.is_empty() {
         return Err("it holds no PNG or JPEG image; the layout expected is class/image.png".into());
     }
@@ -49,20 +52,30 @@ pub(super) fn read_images(path: &Path, side: usize) -> Parsed<Items> {
     for entry in &entries {
         let [above @ .., folder, _] = &entry.parts[..] else {
             let name = quoted(&entry.name());
-            return Err(format!("{name} is in no class's folder; the layout expected is class/image.png"));
+            return Err(format!(
+                "{name} is in no class's folder; the layout expected is class/image.png"
+            ));
         };
         class.push(folder);
         group.push(&above.join("/"));
     }
-    let mut items = Items::new(decode_all(&mut store, &entries, side)?.into(), class.groups());
+    let mut items = Items::new(
+        decode_all(&mut store, &entries, side)?.into(),
+        class.groups(),
+    );
     items.group = Some(group.groups());
     items.files = entries.iter().map(Entry::name).collect();
     items.image_side = Some(side);
-    items.notes.push(format!("images as {side} × {side} grey pixels"));
+    items
+        .notes
+        .push(format!("images as {side} × {side} grey pixels"));
     if !others.is_empty() {
         let mut names: Vec<_> = others.iter().map(Entry::name).collect();
         names.sort();
-        items.warnings.push(format!("Files that are not PNG or JPEG were passed over: {}.", listed(&names)));
+        items.warnings.push(format!(
+            "Files that are not PNG or JPEG were passed over: {}.",
+            listed(&names)
+        ));
     }
     Ok(items)
 }
@@ -75,7 +88,12 @@ pub fn squeeze(pixels: &[f64], side: usize, width: usize, height: usize) -> Vec<
     });
     let small = imageops::resize(&picture, width as u32, height as u32, FilterType::Triangle);
     let mut canvas = Ink::new(side as u32, side as u32);
-    imageops::replace(&mut canvas, &small, (side - width) as i64 / 2, (side - height) as i64 / 2);
+    imageops::replace(
+        &mut canvas,
+        &small,
+        (side - width) as i64 / 2,
+        (side - height) as i64 / 2,
+    );
     canvas.iter().map(|&ink| f64::from(ink)).collect()
 }
 
@@ -84,7 +102,9 @@ type Ink = ImageBuffer<Luma<f32>, Vec<f32>>;
 /// Keeps at least the class folder of every image.
 fn drop_enclosing_folders(entries: &mut [Entry]) {
     let encloses = |entries: &[Entry]| {
-        entries.iter().all(|entry| entry.parts.len() > 2 && entry.parts[0] == entries[0].parts[0])
+        entries
+            .iter()
+            .all(|entry| entry.parts.len() > 2 && entry.parts[0] == entries[0].parts[0])
     };
     while encloses(entries) {
         for entry in entries.iter_mut() {
@@ -94,12 +114,15 @@ fn drop_enclosing_folders(entries: &mut [Entry]) {
 }
 
 fn decode_all(store: &mut Store, entries: &[Entry], side: usize) -> Parsed<Array2<f64>> {
-    let unreadable = |entry: &Entry, cause| format!("cannot read the image {}: {cause}", quoted(&entry.name()));
+    let unreadable =
+        |entry: &Entry, cause| format!("cannot read the image {}: {cause}", quoted(&entry.name()));
     let mut pixels = Vec::new();
     limits::reserve(&mut pixels, entries.len() * side * side)?;
     let (mut waiting, mut bytes) = (Vec::new(), 0);
     for (position, entry) in entries.iter().enumerate() {
-        let file = store.read(entry.index).map_err(|cause| unreadable(entry, cause))?;
+        let file = store
+            .read(entry.index)
+            .map_err(|cause| unreadable(entry, cause))?;
         bytes += file.len();
         waiting.push((entry, file));
         if bytes >= BYTES_AT_ONCE || waiting.len() == 1024 || position + 1 == entries.len() {
@@ -116,8 +139,9 @@ fn decode_all(store: &mut Store, entries: &[Entry], side: usize) -> Parsed<Array
 }
 
 fn decode(file: &[u8], side: usize) -> Parsed<Ink> {
-    let mut reader =
-        ImageReader::new(Cursor::new(file)).with_guessed_format().map_err(|e| e.to_string())?;
+    let mut reader = ImageReader::new(Cursor::new(file))
+        .with_guessed_format()
+        .map_err(|e| e.to_string())?;
     let mut limits = Limits::default();
     limits.max_image_width = Some(LONGEST_SIDE);
     limits.max_image_height = Some(LONGEST_SIDE);
@@ -139,5 +163,10 @@ fn decode(file: &[u8], side: usize) -> Parsed<Ink> {
         let [light, opacity] = grey.get_pixel(x, y).0.map(|value| f32::from(value) / full);
         Luma([(1.0 - light) * opacity])
     });
-    Ok(imageops::resize(&ink, side as u32, side as u32, FilterType::Triangle))
+    Ok(imageops::resize(
+        &ink,
+        side as u32,
+        side as u32,
+        FilterType::Triangle,
+    ))
 }

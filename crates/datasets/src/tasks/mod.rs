@@ -17,5 +17,9 @@ use crate::{Error, Result};
 
 /// Refuses a setting unless `holds`.
 fn require(key: &str, holds: bool, rule: &str) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::setting(key, format!("must be {rule}"))) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::setting(key, format!("must be {rule}")))
+    }
 }

@@ -32,8 +32,16 @@ impl Pool {
         let mut classes: Vec<Class> = Vec::new();
         for (row, (group, class)) in labels.into_iter().enumerate() {
             let position = *known.entry((group, class)).or_insert_with(|| {
-                let name = if group.is_empty() { class.into() } else { format!("{group}/{class}") };
-                classes.push(Class { name, group: group.into(), rows: Vec::new() });
+                let name = if group.is_empty() {
+                    class.into()
+                } else {
+                    format!("{group}/{class}")
+                };
+                classes.push(Class {
+                    name,
+                    group: group.into(),
+                    rows: Vec::new(),
+                });
                 classes.len() - 1
             });
             classes[position].rows.push(row);
@@ -62,12 +70,21 @@ impl Pool {
 
     /// The classes for which `keep(number, class)` holds.
     pub fn filter(&self, mut keep: impl FnMut(usize, &Class) -> bool) -> Self {
-        let kept = self.classes.iter().enumerate().filter(|(number, class)| keep(*number, class));
-        Self { classes: kept.map(|(_, class)| class.clone()).collect() }
+        let kept = self
+            .classes
+            .iter()
+            .enumerate()
+            .filter(|(number, class)| keep(*number, class));
+        Self {
+            classes: kept.map(|(_, class)| class.clone()).collect(),
+        }
     }
 
     /// The rows of all classes.
     pub fn rows(&self) -> Vec<usize> {
-        self.classes.iter().flat_map(|class| class.rows.iter().copied()).collect()
+        self.classes
+            .iter()
+            .flat_map(|class| class.rows.iter().copied())
+            .collect()
     }
 }

@@ -32,27 +32,50 @@ pub struct Sampling {
 
 impl Default for Sampling {
     fn default() -> Self {
-        Self { count: 1000, min_ways: 5, max_ways: 10, shots: 16, within_groups: true }
+        Self {
+            count: 1000,
+            min_ways: 5,
+            max_ways: 10,
+            shots: 16,
+            within_groups: true,
+        }
     }
 }
 
 impl Sampling {
     /// `count` tasks of exactly `ways` classes of `shots` items, each task within one group.
     pub fn new(count: usize, ways: usize, shots: usize) -> Self {
-        Self { count, min_ways: ways, max_ways: ways, shots, within_groups: true }
+        Self {
+            count,
+            min_ways: ways,
+            max_ways: ways,
+            shots,
+            within_groups: true,
+        }
     }
 
     /// Refuses values out of range.
     pub fn check(&self) -> Result<()> {
-        require("count", (1..=MOST_TASKS).contains(&self.count), &format!("from 1 to {MOST_TASKS}"))?;
+        require(
+            "count",
+            (1..=MOST_TASKS).contains(&self.count),
+            &format!("from 1 to {MOST_TASKS}"),
+        )?;
         require("min_ways", self.min_ways > 0, "at least 1")?;
-        require("max_ways", self.max_ways >= self.min_ways, &format!("at least `min_ways`, {}", self.min_ways))?;
+        require(
+            "max_ways",
+            self.max_ways >= self.min_ways,
+            &format!("at least `min_ways`, {}", self.min_ways),
+        )?;
         require("shots", self.shots > 0, "at least 1")
     }
 
     /// The random stream of one task of one sequence.
     pub(super) fn stream(seed: u64, sequence: u16, task: usize) -> Random {
-        math::random(seed, FIRST_STREAM + (u64::from(sequence) << 32) + task as u64)
+        math::random(
+            seed,
+            FIRST_STREAM + (u64::from(sequence) << 32) + task as u64,
+        )
     }
 }
 
@@ -72,20 +95,35 @@ impl Sampler {
     pub fn new(pool: Pool, sampling: Sampling, seed: u64, sequence: u16) -> Result<Self> {
         sampling.check()?;
         let mut groups: Vec<Vec<usize>> = match sampling.within_groups {
-            true => pool.groups().into_iter().map(|(_, classes)| classes).collect(),
+            true => pool
+                .groups()
+                .into_iter()
+                .map(|(_, classes)| classes)
+                .collect(),
             false => vec![(0..pool.classes().len()).collect()],
         };
-        let (largest, ways) = (groups.iter().map(Vec::len).max().unwrap_or(0), sampling.min_ways);
+        let (largest, ways) = (
+            groups.iter().map(Vec::len).max().unwrap_or(0),
+            sampling.min_ways,
+        );
         if largest < ways {
             let (holder, remedy) = match groups.len() {
                 0 | 1 => ("there are", ""),
                 _ => ("the largest group has", ", or set `within_groups` to false"),
             };
-            let message = format!("is {ways}, but {holder} only {largest} classes to draw from; lower it{remedy}");
+            let message = format!(
+                "is {ways}, but {holder} only {largest} classes to draw from; lower it{remedy}"
+            );
             return Err(Error::setting("min_ways", message));
         }
         groups.retain(|classes| classes.len() >= ways);
-        Ok(Self { pool, groups, sampling, seed, sequence })
+        Ok(Self {
+            pool,
+            groups,
+            sampling,
+            seed,
+            sequence,
+        })
     }
 
     /// The number of tasks.
@@ -108,14 +146,22 @@ impl Sampler {
     /// The group is drawn uniformly, then the number of ways, then classes and items without
     /// replacement.
     pub fn draw(&self, task: usize, mut take: impl FnMut(usize, &mut dyn Iterator<Item = usize>)) {
-        let Sampling { min_ways, max_ways, shots, .. } = self.sampling;
+        let Sampling {
+            min_ways,
+            max_ways,
+            shots,
+            ..
+        } = self.sampling;
         let mut random = Sampling::stream(self.seed, self.sequence, task);
         let group = &self.groups[random.random_range(0..self.groups.len())];
         let ways = random.random_range(min_ways..=max_ways.min(group.len()));
         for position in index::sample(&mut random, group.len(), ways) {
             let rows = &self.pool.classes()[group[position]].rows;
             let chosen = index::sample(&mut random, rows.len(), shots.min(rows.len()));
-            take(group[position], &mut chosen.into_iter().map(|item| rows[item]));
+            take(
+                group[position],
+                &mut chosen.into_iter().map(|item| rows[item]),
+            );
         }
     }
 }

@@ -26,12 +26,20 @@ impl Entry {
 
     /// Leaves out what macOS and editors add: `__MACOSX/`, `._name.png`, `.DS_Store`.
     pub(super) fn is_visible(&self) -> bool {
-        !self.parts.iter().any(|part| part.starts_with('.') || part == "__MACOSX")
+        !self
+            .parts
+            .iter()
+            .any(|part| part.starts_with('.') || part == "__MACOSX")
     }
 
     pub(super) fn is_image(&self) -> bool {
-        let name = self.parts.last().map_or(String::new(), |name| name.to_lowercase());
-        [".png", ".jpg", ".jpeg"].iter().any(|end| name.ends_with(end))
+        let name = self
+            .parts
+            .last()
+            .map_or(String::new(), |name| name.to_lowercase());
+        [".png", ".jpg", ".jpeg"]
+            .iter()
+            .any(|end| name.ends_with(end))
     }
 }
 
@@ -45,7 +53,10 @@ impl Store {
         if path.is_dir() {
             let mut files = Vec::new();
             walk(path, 0, &mut files, &mut 0)?;
-            return Ok(Self::Folder { root: path.into(), files });
+            return Ok(Self::Folder {
+                root: path.into(),
+                files,
+            });
         }
         let file = File::open(path).map_err(|error| error.to_string())?;
         let archive = zip::ZipArchive::new(BufReader::new(file))
@@ -58,12 +69,22 @@ impl Store {
 
     pub(super) fn list(&mut self) -> Parsed<Vec<Entry>> {
         let entry = |index, name: &str| {
-            let parts = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
-            Entry { parts: parts.map(String::from).collect(), index }
+            let parts = name
+                .split(['/', '\\'])
+                .filter(|part| !matches!(*part, "" | "."));
+            Entry {
+                parts: parts.map(String::from).collect(),
+                index,
+            }
         };
         match self {
             Self::Folder { root, files } => Ok((files.iter().enumerate())
-                .map(|(i, file)| entry(i, &file.strip_prefix(&root).unwrap_or(file).to_string_lossy()))
+                .map(|(i, file)| {
+                    entry(
+                        i,
+                        &file.strip_prefix(&root).unwrap_or(file).to_string_lossy(),
+                    )
+                })
                 .collect()),
             Self::Zip(archive) => {
                 let mut entries = Vec::new();
@@ -101,19 +122,29 @@ fn too_many_entries() -> String {
 /// Reads no further than the stated size, so that a zip cannot hold more than it says.
 fn read_within_limit(file: impl Read, stated: u64) -> Parsed<Vec<u8>> {
     if stated > LARGEST_FILE {
-        return Err(format!("its {stated} bytes pass the limit of {} MiB", LARGEST_FILE >> 20));
+        return Err(format!(
+            "its {stated} bytes pass the limit of {} MiB",
+            LARGEST_FILE >> 20
+        ));
     }
     let mut bytes = Vec::new();
-    file.take(stated + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    file.take(stated + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| error.to_string())?;
     match bytes.len() as u64 == stated {
         true => Ok(bytes),
-        false => Err(format!("it does not hold the {stated} bytes that it states")),
+        false => Err(format!(
+            "it does not hold the {stated} bytes that it states"
+        )),
     }
 }
 
 fn walk(folder: &Path, depth: usize, files: &mut Vec<PathBuf>, seen: &mut usize) -> Parsed<()> {
     if depth > DEEPEST {
-        return Err(format!("{} is nested more than {DEEPEST} folders deep", folder.display()));
+        return Err(format!(
+            "{} is nested more than {DEEPEST} folders deep",
+            folder.display()
+        ));
     }
     let unreadable = |error| format!("cannot list {}: {error}", folder.display());
     for entry in fs::read_dir(folder).map_err(unreadable)? {
@@ -134,4 +165,3 @@ fn walk(folder: &Path, depth: usize, files: &mut Vec<PathBuf>, seen: &mut usize)
     }
     Ok(())
 }
-

@@ -108,7 +108,17 @@ impl Reading {
 impl Command {
     pub(crate) fn draft(self) -> Draft {
         match self {
-            Self::Fit { tasks, image_themes, task_themes, components, method, restarts, held_out, image_side, read } => read
+            Self::Fit {
+                tasks,
+                image_themes,
+                task_themes,
+                components,
+                method,
+                restarts,
+                held_out,
+                image_side,
+                read,
+            } => read
                 .fill(Draft::new(Fit::KIND).set("tasks", tasks))
                 .set_some("model.image_themes", image_themes)
                 .set_some("model.task_themes", task_themes)
@@ -117,15 +127,35 @@ impl Command {
                 .set_some("model.restarts", restarts)
                 .set_some("held_out", held_out)
                 .set_some("read.image_side", image_side),
-            Self::Embed { model, tasks, read } => read.fill(Draft::new(Embed::KIND).set("model", model).set("tasks", tasks)),
-            Self::Distance { model, query, pool, metric, nearest, mean, read } => read
+            Self::Embed { model, tasks, read } => read.fill(
+                Draft::new(Embed::KIND)
+                    .set("model", model)
+                    .set("tasks", tasks),
+            ),
+            Self::Distance {
+                model,
+                query,
+                pool,
+                metric,
+                nearest,
+                mean,
+                read,
+            } => read
                 .fill(Draft::new(Distance::KIND).set("model", model))
                 .set("query", query)
                 .set("pool", pool)
                 .set_some("metric", metric.metric)
                 .set_some("nearest", nearest)
                 .set_some("mean", mean.then_some(true)),
-            Self::Select { model, targets, pool, count, metric, penalty, read } => read
+            Self::Select {
+                model,
+                targets,
+                pool,
+                count,
+                metric,
+                penalty,
+                read,
+            } => read
                 .fill(Draft::new(Select::KIND).set("model", model))
                 .set("targets", targets)
                 .set("pool", pool)

@@ -33,7 +33,11 @@ pub(crate) struct Distance {
 }
 
 /// The model, the tasks asked about, and the pool.
-fn read_three(run: &Run, [model, asked, pool]: [&Path; 3], options: &ItemOptions) -> Result<(Model, TaskFile, TaskFile)> {
+fn read_three(
+    run: &Run,
+    [model, asked, pool]: [&Path; 3],
+    options: &ItemOptions,
+) -> Result<(Model, TaskFile, TaskFile)> {
     let model = read_model(model)?;
     let read = |path| TaskFile::matching(run, path, options, (&model).into(), None);
     let (asked, pool) = (read(asked)?, read(pool)?);
@@ -45,19 +49,36 @@ impl Experiment for Distance {
     const OUTPUTS: &'static [&'static str] = &["distances.csv"];
 
     fn inputs(&mut self) -> Vec<Input<'_>> {
-        vec![Input::file("model", &mut self.model), Input::file("query", &mut self.query), Input::file("pool", &mut self.pool)]
+        vec![
+            Input::file("model", &mut self.model),
+            Input::file("query", &mut self.query),
+            Input::file("pool", &mut self.pool),
+        ]
     }
 
     fn check(&self) -> Result<()> {
         require("nearest", self.nearest != Some(0), "at least 1")?;
-        require("mean", !(self.mean && self.nearest.is_some()), "false when `nearest` is given")?;
+        require(
+            "mean",
+            !(self.mean && self.nearest.is_some()),
+            "false when `nearest` is given",
+        )?;
         self.read.check().map_err(in_table("read"))
     }
 
     fn run(&self, run: &Run) -> Result<()> {
-        let (model, query_file, pool_file) = read_three(run, [&self.model, &self.query, &self.pool], &self.read)?;
-        let (queries, pool, progress) = (query_file.tasks()?, pool_file.tasks()?, run.progress("LDCC"));
-        let each = if self.mean { 1 } else { self.nearest.unwrap_or(usize::MAX).min(pool.count()) };
+        let (model, query_file, pool_file) =
+            read_three(run, [&self.model, &self.query, &self.pool], &self.read)?;
+        let (queries, pool, progress) = (
+            query_file.tasks()?,
+            pool_file.tasks()?,
+            run.progress("LDCC"),
+        );
+        let each = if self.mean {
+            1
+        } else {
+            self.nearest.unwrap_or(usize::MAX).min(pool.count())
+        };
         let lines = queries.count().saturating_mul(each);
         if lines > MOST_LINES {
             return Err(Error::input(format!(
@@ -67,22 +88,39 @@ impl Experiment for Distance {
             )));
         }
         if self.nearest.is_some_and(|asked| asked > each) {
-            run.warn(format!("The pool has only {each} tasks, so all are listed."));
+            run.warn(format!(
+                "The pool has only {each} tasks, so all are listed."
+            ));
         }
         let (distances, neighbours): (Vec<f64>, _) = if self.mean {
-            (model.mean_distances(&queries, &pool, self.metric, &progress)?, None)
+            (
+                model.mean_distances(&queries, &pool, self.metric, &progress)?,
+                None,
+            )
         } else if self.nearest.is_some() {
             let found = model.nearest(&queries, &pool, each, self.metric, &progress)?;
             (found.distances.into_iter().collect(), Some(found.tasks))
         } else {
-            (model.distances(&queries, &pool, self.metric, &progress)?.into_iter().collect(), None)
+            (
+                model
+                    .distances(&queries, &pool, self.metric, &progress)?
+                    .into_iter()
+                    .collect(),
+                None,
+            )
         };
         let pool_name = |line: usize| {
-            let task = neighbours.as_ref().map_or(line % each, |tasks| tasks[[line / each, line % each]]);
+            let task = neighbours
+                .as_ref()
+                .map_or(line % each, |tasks| tasks[[line / each, line % each]]);
             (!self.mean).then(|| pool_file.task_name(task))
         };
 
-        let header: &[&str] = if self.mean { &["query", "distance"] } else { &["query", "pool", "distance"] };
+        let header: &[&str] = if self.mean {
+            &["query", "distance"]
+        } else {
+            &["query", "pool", "distance"]
+        };
         run.write_with("distances.csv", |file| {
             writeln!(file, "{}", header.join(","))?;
             write_rows(file, lines, |line, cells: &mut CsvLine| {
@@ -91,14 +129,27 @@ impl Experiment for Distance {
                 cells.number(distances[line]);
             })
         })?;
-        let title = format!("Distances by {}: {} of {lines}", self.metric, SHOWN.min(lines));
+        let title = format!(
+            "Distances by {}: {} of {lines}",
+            self.metric,
+            SHOWN.min(lines)
+        );
         let mut table = Table::new(header.iter().copied()).titled(title);
         for (line, &distance) in distances.iter().enumerate().take(SHOWN) {
-            let names = [Some(query_file.task_name(line / each)), pool_name(line)].into_iter().flatten();
-            table.push(names.map(|name| report::Cell::from(&*name)).chain([distance.into()]));
+            let names = [Some(query_file.task_name(line / each)), pool_name(line)]
+                .into_iter()
+                .flatten();
+            table.push(
+                names
+                    .map(|name| report::Cell::from(&*name))
+                    .chain([distance.into()]),
+            );
         }
         run.print(&table);
-        run.record("mean_distance", distances.iter().sum::<f64>() / lines as f64);
+        run.record(
+            "mean_distance",
+            distances.iter().sum::<f64>() / lines as f64,
+        );
         Ok(())
     }
 }
@@ -127,18 +178,34 @@ impl Experiment for Select {
     const OUTPUTS: &'static [&'static str] = &["selected.csv"];
 
     fn inputs(&mut self) -> Vec<Input<'_>> {
-        vec![Input::file("model", &mut self.model), Input::file("targets", &mut self.targets), Input::file("pool", &mut self.pool)]
+        vec![
+            Input::file("model", &mut self.model),
+            Input::file("targets", &mut self.targets),
+            Input::file("pool", &mut self.pool),
+        ]
     }
 
     fn check(&self) -> Result<()> {
         require("count", self.count > 0, "at least 1")?;
-        require("penalty", (0.0..=1e6).contains(&self.penalty), "from 0 to 1e6")?;
+        require(
+            "penalty",
+            (0.0..=1e6).contains(&self.penalty),
+            "from 0 to 1e6",
+        )?;
         self.read.check().map_err(in_table("read"))
     }
 
     fn run(&self, run: &Run) -> Result<()> {
-        let (model, targets, pool) = read_three(run, [&self.model, &self.targets, &self.pool], &self.read)?;
-        let chosen = model.select(&targets.tasks()?, &pool.tasks()?, self.count, self.metric, self.penalty, &run.progress("LDCC"))?;
+        let (model, targets, pool) =
+            read_three(run, [&self.model, &self.targets, &self.pool], &self.read)?;
+        let chosen = model.select(
+            &targets.tasks()?,
+            &pool.tasks()?,
+            self.count,
+            self.metric,
+            self.penalty,
+            &run.progress("LDCC"),
+        )?;
         match chosen.class_match {
             ClassMatch::Features => run.warn("Every task of the pool labels its classes alike, so classes are compared by their features."),
             ClassMatch::UniqueLabels if self.penalty > 0.0 => run.warn(
@@ -152,18 +219,37 @@ impl Experiment for Select {
             let mut rows = CsvWriter::new(file);
             rows.header(header)?;
             for (rank, &task) in chosen.tasks.iter().enumerate() {
-                rows.integer(rank).text(&pool.task_name(task)).number(chosen.distances[rank]).number(chosen.repeats[rank]);
+                rows.integer(rank)
+                    .text(&pool.task_name(task))
+                    .number(chosen.distances[rank])
+                    .number(chosen.repeats[rank]);
                 rows.end_row()?;
             }
             rows.finish()
         })?;
-        let mut table = Table::new(header).titled(format!("Selected by {}: {} of {}", self.metric, SHOWN.min(self.count), self.count));
+        let mut table = Table::new(header).titled(format!(
+            "Selected by {}: {} of {}",
+            self.metric,
+            SHOWN.min(self.count),
+            self.count
+        ));
         for (rank, &task) in chosen.tasks.iter().enumerate().take(SHOWN) {
-            table.push(row![rank, &*pool.task_name(task), chosen.distances[rank], chosen.repeats[rank]]);
+            table.push(row![
+                rank,
+                &*pool.task_name(task),
+                chosen.distances[rank],
+                chosen.repeats[rank]
+            ]);
         }
         run.print(&table);
-        run.record("mean_distance", chosen.distances.iter().sum::<f64>() / self.count as f64);
-        run.record("mean_repeats", chosen.repeats.iter().sum::<f64>() / self.count as f64);
+        run.record(
+            "mean_distance",
+            chosen.distances.iter().sum::<f64>() / self.count as f64,
+        );
+        run.record(
+            "mean_repeats",
+            chosen.repeats.iter().sum::<f64>() / self.count as f64,
+        );
         Ok(())
     }
 }

@@ -29,7 +29,10 @@ impl Experiment for Embed {
     const OUTPUTS: &'static [&'static str] = &["summary.json", "tasks.csv", "classes.csv"];
 
     fn inputs(&mut self) -> Vec<Input<'_>> {
-        vec![Input::file("model", &mut self.model), Input::file("tasks", &mut self.tasks)]
+        vec![
+            Input::file("model", &mut self.model),
+            Input::file("tasks", &mut self.tasks),
+        ]
     }
 
     fn check(&self) -> Result<()> {
@@ -42,7 +45,12 @@ impl Experiment for Embed {
         let embedded = write_embedding(run, &model, &file)?;
         run.record("bound_per_item", embedded.bound.per_item());
         let mut table = Table::new(["tasks", "classes", "items", "bound per item"]);
-        table.push(row![embedded.tasks, embedded.classes, embedded.bound.items, embedded.bound.per_item()]);
+        table.push(row![
+            embedded.tasks,
+            embedded.classes,
+            embedded.bound.items,
+            embedded.bound.per_item()
+        ]);
         run.print(&table);
         run.write_json("summary.json", &embedded.summary())
     }
@@ -99,31 +107,43 @@ pub(super) fn write_embedding(run: &Run, model: &Model, file: &TaskFile) -> Resu
         let labels: Vec<Vec<usize>> = (0..part.count()).map(labels).collect::<ldcc::Result<_>>()?;
         Ok((model.embed(&part, &OneStage(&progress))?, labels))
     };
-    let mut embedded = Embedded { tasks: tasks.count(), ..Embedded::default() };
+    let mut embedded = Embedded {
+        tasks: tasks.count(),
+        ..Embedded::default()
+    };
     // The writers can pass on only their own errors.
     let mut failure: Option<Error> = None;
     run.write_with("tasks.csv", |task_file| {
         let written = run.write_with("classes.csv", |class_file| {
-            let (mut task_rows, mut class_rows) = (CsvWriter::new(task_file), CsvWriter::new(class_file));
+            let (mut task_rows, mut class_rows) =
+                (CsvWriter::new(task_file), CsvWriter::new(class_file));
             let lambdas = (0..model.alpha().nrows()).map(|l| format!("lambda_{l}"));
             task_rows.header(["task".to_owned()].into_iter().chain(lambdas))?;
             class_rows.header(["task", "class", "theme", "probability"])?;
             for start in (0..tasks.count()).step_by(TASKS_AT_ONCE) {
-                let (embedding, labels) = match embed(start..tasks.count().min(start + TASKS_AT_ONCE)) {
-                    Ok(part) => part,
-                    Err(error) => {
-                        failure = Some(file.blame(error));
-                        break;
-                    }
-                };
-                let mut classes = embedding.class_themes().into_iter().zip(embedding.eta.rows());
-                for (task, (lambda, labels)) in (start..).zip(embedding.lambda.rows().into_iter().zip(labels)) {
+                let (embedding, labels) =
+                    match embed(start..tasks.count().min(start + TASKS_AT_ONCE)) {
+                        Ok(part) => part,
+                        Err(error) => {
+                            failure = Some(file.blame(error));
+                            break;
+                        }
+                    };
+                let mut classes = embedding
+                    .class_themes()
+                    .into_iter()
+                    .zip(embedding.eta.rows());
+                for (task, (lambda, labels)) in
+                    (start..).zip(embedding.lambda.rows().into_iter().zip(labels))
+                {
                     let name = file.task_name(task);
                     task_rows.text(&name);
                     lambda.iter().for_each(|&value| _ = task_rows.number(value));
                     task_rows.end_row()?;
                     for (label, (theme, eta)) in labels.into_iter().zip(&mut classes) {
-                        class_rows.text(&name).text(file.class_name(embedded.classes, label));
+                        class_rows
+                            .text(&name)
+                            .text(file.class_name(embedded.classes, label));
                         class_rows.integer(theme).number(eta[theme]);
                         class_rows.end_row()?;
                         embedded.classes += 1;

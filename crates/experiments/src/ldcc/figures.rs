@@ -22,18 +22,35 @@ pub(super) fn image_themes(model: &Model, image_side: Option<usize>) -> Figure {
     let (means, shares) = (model.feature_means(), model.image_shares());
     let figure = Figure::new("Image themes");
     if let Some(side) = image_side {
-        let picture = |k: usize| Panel::image(format!("{k}: {:.0}% of items", 100.0 * shares[k]), side, means.row(k).to_vec());
-        return figure.columns(4).panel_size(190, 190).panels((0..means.nrows().min(MOST_PICTURES)).map(picture));
+        let picture = |k: usize| {
+            Panel::image(
+                format!("{k}: {:.0}% of items", 100.0 * shares[k]),
+                side,
+                means.row(k).to_vec(),
+            )
+        };
+        return figure
+            .columns(4)
+            .panel_size(190, 190)
+            .panels((0..means.nrows().min(MOST_PICTURES)).map(picture));
     }
     let shown = means.ncols().min(MOST_FEATURES);
     let offsets = &means - &shares.dot(&means);
-    let title = if shown < means.ncols() { format!("The first {shown} of {} features", means.ncols()) } else { String::new() };
-    let mut panel = Panel::heat_map(title, shown, offsets.slice(ndarray::s![.., ..shown]).iter().copied())
-        .diverging()
-        .colour_label("mean, less the overall mean")
-        .x_label("feature")
-        .y_label("image theme")
-        .y_categories(numbered(means.nrows()));
+    let title = if shown < means.ncols() {
+        format!("The first {shown} of {} features", means.ncols())
+    } else {
+        String::new()
+    };
+    let mut panel = Panel::heat_map(
+        title,
+        shown,
+        offsets.slice(ndarray::s![.., ..shown]).iter().copied(),
+    )
+    .diverging()
+    .colour_label("mean, less the overall mean")
+    .x_label("feature")
+    .y_label("image theme")
+    .y_categories(numbered(means.nrows()));
     panel = match model.feature_names() {
         [] => panel.x_categories(numbered(shown)),
         names => panel.x_categories(&names[..shown]),
@@ -48,11 +65,17 @@ pub(super) fn alpha_panel(title: &str, alpha: ArrayView2<f64>) -> Panel {
         .y_label("task theme")
         .x_categories(numbered(alpha.ncols()))
         .y_categories(numbered(alpha.nrows()));
-    if alpha.ncols().max(alpha.nrows()) <= MOST_LABELLED_COLUMNS { panel.annotated() } else { panel }
+    if alpha.ncols().max(alpha.nrows()) <= MOST_LABELLED_COLUMNS {
+        panel.annotated()
+    } else {
+        panel
+    }
 }
 
 pub(super) fn alpha(model: &Model) -> Figure {
-    Figure::new("Task themes").panel_size(720, 340).panel(alpha_panel("", model.alpha()))
+    Figure::new("Task themes")
+        .panel_size(720, 340)
+        .panel(alpha_panel("", model.alpha()))
 }
 
 /// Tasks at their expected shares λ / Σλ, for named sets of tasks. Past three task themes each
@@ -67,30 +90,61 @@ pub(super) fn simplex(sets: &[(&str, ArrayView2<f64>)]) -> Figure {
             3 => "theme 2".into(),
             _ => "the rest".into(),
         };
-        let mut panel = Panel::simplex("", [format!("theme {left}"), format!("theme {right}"), top]);
+        let mut panel =
+            Panel::simplex("", [format!("theme {left}"), format!("theme {right}"), top]);
         for (group, (name, lambda)) in sets.iter().enumerate() {
             let stride = (lambda.nrows() * sets.len()).div_ceil(MOST_POINTS).max(1);
             let points = lambda.axis_iter(Axis(0)).step_by(stride).map(|lambda| {
-                let share = |theme: usize| lambda.get(theme).map_or(0.0, |value| value / lambda.sum());
-                simplex_point([share(left), share(right), (1.0 - share(left) - share(right)).max(0.0)])
+                let share =
+                    |theme: usize| lambda.get(theme).map_or(0.0, |value| value / lambda.sum());
+                simplex_point([
+                    share(left),
+                    share(right),
+                    (1.0 - share(left) - share(right)).max(0.0),
+                ])
             });
             let series = Series::scatter(points).group(group);
-            panel.add(if sets.len() > 1 { series.label(*name) } else { series });
+            panel.add(if sets.len() > 1 {
+                series.label(*name)
+            } else {
+                series
+            });
         }
         panel
     };
-    let panels = if themes <= 3 { 1 } else { themes.div_ceil(2).min(MOST_PANELS) };
-    Figure::new("Tasks on the simplex of task themes").columns(2).panel_size(430, 400).panels((0..panels).map(panel))
+    let panels = if themes <= 3 {
+        1
+    } else {
+        themes.div_ceil(2).min(MOST_PANELS)
+    };
+    Figure::new("Tasks on the simplex of task themes")
+        .columns(2)
+        .panel_size(430, 400)
+        .panels((0..panels).map(panel))
 }
 
 pub(super) fn evidence(history: &History) -> Figure {
-    let training = history.trace.iter().map(|step| (step.iteration as f64, step.bound_per_item));
-    let held_out: Vec<_> = history.trace.iter().filter_map(|step| Some((step.iteration as f64, step.held_out_per_item?))).collect();
+    let training = history
+        .trace
+        .iter()
+        .map(|step| (step.iteration as f64, step.bound_per_item));
+    let held_out: Vec<_> = history
+        .trace
+        .iter()
+        .filter_map(|step| Some((step.iteration as f64, step.held_out_per_item?)))
+        .collect();
     let panel = |title: &str| Panel::new(title).x_label("updates").y_label(BOUND_LABEL);
-    let training = if history.trace.len() < 20 { Series::line(training).markers() } else { Series::line(training) };
-    let mut figure = Figure::new("Evidence").columns(2).panel(panel("Training tasks").with(training));
+    let training = if history.trace.len() < 20 {
+        Series::line(training).markers()
+    } else {
+        Series::line(training)
+    };
+    let mut figure = Figure::new("Evidence")
+        .columns(2)
+        .panel(panel("Training tasks").with(training));
     if !held_out.is_empty() {
-        figure = figure.panel(panel("Held-out tasks").with(Series::line(held_out).markers().group(1)));
+        figure =
+            figure.panel(panel("Held-out tasks").with(Series::line(held_out).markers().group(1)));
     }
     figure
 }
@@ -100,12 +154,19 @@ pub(super) fn floor(model: &Model, history: &History) -> Figure {
     let trials = &history.floor_trials;
     let least = trials.last().map_or(f64::MIN, |largest| largest.held_out);
     let near = |floor: f64| (0.3..3.0).contains(&(floor / model.floor()));
-    let shown = trials.iter().filter(|trial| trial.held_out >= least || near(trial.floor));
+    let shown = trials
+        .iter()
+        .filter(|trial| trial.held_out >= least || near(trial.floor));
     let panel = Panel::new("")
         .x_label("variance added to each covariance")
         .y_label("held-out log density (nats per item)")
         .log_x()
         .with(Series::line(shown.map(|trial| (trial.floor, trial.held_out))).markers())
-        .with(Series::events([model.floor()]).colour(Colour::GREY).dashed().label("chosen"));
+        .with(
+            Series::events([model.floor()])
+                .colour(Colour::GREY)
+                .dashed()
+                .label("chosen"),
+        );
     Figure::new("Covariance floor").panel(panel)
 }

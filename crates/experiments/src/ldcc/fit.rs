@@ -31,12 +31,22 @@ pub(crate) struct Fit {
 
 impl Experiment for Fit {
     const KIND: &'static str = "ldcc-fit";
-    const OUTPUTS: &'static [&'static str] =
-        &["model.npz", "summary.json", "tasks.csv", "classes.csv", "evidence.csv", "report.html"];
+    const OUTPUTS: &'static [&'static str] = &[
+        "model.npz",
+        "summary.json",
+        "tasks.csv",
+        "classes.csv",
+        "evidence.csv",
+        "report.html",
+    ];
 
     fn inputs(&mut self) -> Vec<Input<'_>> {
         let mut inputs = vec![Input::file("tasks", &mut self.tasks)];
-        inputs.extend(self.held_out.as_mut().map(|path| Input::file("held_out", path)));
+        inputs.extend(
+            self.held_out
+                .as_mut()
+                .map(|path| Input::file("held_out", path)),
+        );
         inputs
     }
 
@@ -50,24 +60,47 @@ impl Experiment for Fit {
         /// Enough drawn tasks for a held-out bound, and few enough to score often.
         const HELD_OUT_DRAWS: usize = 500;
         let file = TaskFile::for_training(run, &self.tasks, &self.read, self.sample)?;
-        let features = Features { count: file.items.features.view().ncols(), names: &file.items.names };
+        let features = Features {
+            count: file.items.features.view().ncols(),
+            names: &file.items.names,
+        };
         let mut few = self.sample;
         few.count = few.count.min(HELD_OUT_DRAWS);
-        let held_out = self.held_out.as_ref().map(|path| TaskFile::matching(run, path, &self.read, features, Some(few))).transpose()?;
+        let held_out = self
+            .held_out
+            .as_ref()
+            .map(|path| TaskFile::matching(run, path, &self.read, features, Some(few)))
+            .transpose()?;
         let held_out = held_out.as_ref().map(TaskFile::tasks).transpose()?;
 
         let clock = Instant::now();
-        let fit = ldcc::fit(&file.tasks()?, held_out.as_ref(), &self.model, run.seed(), &run.progress("LDCC"));
-        let ldcc::Fit { mut model, history, .. } = fit.map_err(|error| file.blame(error))?;
+        let fit = ldcc::fit(
+            &file.tasks()?,
+            held_out.as_ref(),
+            &self.model,
+            run.seed(),
+            &run.progress("LDCC"),
+        );
+        let ldcc::Fit {
+            mut model, history, ..
+        } = fit.map_err(|error| file.blame(error))?;
         run.time("fit", clock.elapsed().as_secs_f64());
-        model.set_feature_names(file.items.names.clone()).map_err(Error::failed)?;
-        history.warnings.iter().for_each(|warning| run.warn(warning));
+        model
+            .set_feature_names(file.items.names.clone())
+            .map_err(Error::failed)?;
+        history
+            .warnings
+            .iter()
+            .for_each(|warning| run.warn(warning));
         run.write("model.npz", model.to_bytes())?;
         write_evidence(run, &history)?;
 
         let embedded = write_embedding(run, &model, &file)?;
         let last = history.trace.last();
-        let (iterations, held_out) = (last.map(|step| step.iteration), last.and_then(|step| step.held_out_per_item));
+        let (iterations, held_out) = (
+            last.map(|step| step.iteration),
+            history.held_out_per_item,
+        );
         let mut summary = embedded.summary();
         summary["held_out_bound_per_item"] = json!(held_out);
         summary["method"] = json!(history.method);
@@ -83,22 +116,52 @@ impl Experiment for Fit {
         run.record("bound_per_item", embedded.bound.per_item());
         held_out.inspect(|&bound| run.record("held_out_bound_per_item", bound));
         run.record("floor", model.floor());
-        let mut table = Table::new(["tasks", "method", "iterations", "floor", "bound per item", "held out"]);
+        let mut table = Table::new([
+            "tasks",
+            "method",
+            "iterations",
+            "floor",
+            "bound per item",
+            "held out",
+        ]);
         let held_out = held_out.map_or("not asked".into(), report::Cell::from);
-        table.push(row![embedded.tasks, history.method.to_string(), iterations, model.floor(), embedded.bound.per_item(), held_out]);
+        table.push(row![
+            embedded.tasks,
+            history.method.to_string(),
+            iterations,
+            model.floor(),
+            embedded.bound.per_item(),
+            held_out
+        ]);
         run.print(&table);
         run.print(&page::task_theme_table(&model));
-        page::write_fit_report(run, &model, &history, embedded.first.as_ref(), embedded.tasks, file.items.image_side)
+        page::write_fit_report(
+            run,
+            &model,
+            &history,
+            embedded.first.as_ref(),
+            embedded.tasks,
+            file.items.image_side,
+        )
     }
 }
 
 pub(super) fn write_evidence(run: &Run, history: &History) -> Result<()> {
     run.write_with("evidence.csv", |file| {
         let mut rows = CsvWriter::new(file);
-        rows.header(["iteration", "bound", "bound_per_item", "held_out_bound_per_item", "tasks_seen"])?;
+        rows.header([
+            "iteration",
+            "bound",
+            "bound_per_item",
+            "held_out_bound_per_item",
+            "tasks_seen",
+        ])?;
         for step in &history.trace {
-            rows.integer(step.iteration).number(step.bound).number(step.bound_per_item);
-            rows.number(step.held_out_per_item.unwrap_or(f64::NAN)).integer(step.tasks_seen);
+            rows.integer(step.iteration)
+                .number(step.bound)
+                .number(step.bound_per_item);
+            rows.number(step.held_out_per_item.unwrap_or(f64::NAN))
+                .integer(step.tasks_seen);
             rows.end_row()?;
         }
         rows.finish()

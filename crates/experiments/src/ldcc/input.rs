@@ -14,14 +14,20 @@ use crate::{Error, Result, Run};
 const LARGEST_MODEL: u64 = 2 << 30;
 
 pub(super) fn read_model(path: &Path) -> Result<Model> {
-    let refuse = |cause: &dyn std::fmt::Display| Error::input(format!("{}: {cause}", path.display()));
+    let refuse =
+        |cause: &dyn std::fmt::Display| Error::input(format!("{}: {cause}", path.display()));
     if path.is_dir() {
-        return Err(refuse(&"this is a folder; give the model.npz in the folder of a fit"));
+        return Err(refuse(
+            &"this is a folder; give the model.npz in the folder of a fit",
+        ));
     }
     if path.metadata().is_ok_and(|file| file.len() > LARGEST_MODEL) {
-        return Err(refuse(&"this file is past the limit of 2 GiB for a model; give the model.npz of a fit"));
+        return Err(refuse(
+            &"this file is past the limit of 2 GiB for a model; give the model.npz of a fit",
+        ));
     }
-    Model::from_bytes(&std::fs::read(path).map_err(|error| refuse(&error))?).map_err(|error| refuse(&error))
+    Model::from_bytes(&std::fs::read(path).map_err(|error| refuse(&error))?)
+        .map_err(|error| refuse(&error))
 }
 
 /// Reads a file, and tells the user what was understood.
@@ -29,21 +35,32 @@ pub(super) fn read_and_tell(run: &Run, path: &Path, options: &ItemOptions) -> Re
     let items = read_items(path, options)?;
     let (rows, features) = items.features.view().dim();
     let mut facts = vec![format!("{rows} items"), format!("{features} features")];
-    facts.extend(items.task.as_ref().map(|task| format!("{} tasks", task.names.len())));
+    facts.extend(
+        items
+            .task
+            .as_ref()
+            .map(|task| format!("{} tasks", task.names.len())),
+    );
     facts.extend(items.notes.iter().cloned());
     run.note(format!("{}: {}", name(path), facts.join(", ")));
-    items.warnings.iter().for_each(|warning| run.warn(format!("{}: {warning}", name(path))));
+    items
+        .warnings
+        .iter()
+        .for_each(|warning| run.warn(format!("{}: {warning}", name(path))));
     Ok(items)
 }
 
 /// A file's own name, which is the same on every machine.
 fn name(path: &Path) -> Cow<'_, str> {
-    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy()
+    path.file_name()
+        .unwrap_or(path.as_os_str())
+        .to_string_lossy()
 }
 
 /// The tasks that a sampler draws over `features`.
 pub(super) fn drawn<'a>(features: ArrayView2<'a, f64>, sampler: &'a Sampler) -> Result<Tasks<'a>> {
-    let draw = |index, task: &mut Task| sampler.draw(index, |class, rows| task.push_class(class, rows));
+    let draw =
+        |index, task: &mut Task| sampler.draw(index, |class, rows| task.push_class(class, rows));
     Ok(Tasks::drawn(features, sampler.count(), draw)?)
 }
 
@@ -69,19 +86,38 @@ pub(super) struct Features<'a> {
 
 impl<'a> From<&'a Model> for Features<'a> {
     fn from(model: &'a Model) -> Self {
-        Self { count: model.features(), names: model.feature_names() }
+        Self {
+            count: model.features(),
+            names: model.feature_names(),
+        }
     }
 }
 
 impl TaskFile {
     /// A file to train on. Without task labels, tasks are drawn from its classes.
-    pub(super) fn for_training(run: &Run, path: &Path, options: &ItemOptions, sampling: Sampling) -> Result<Self> {
-        Self::new(run, path, read_and_tell(run, path, options)?, Some(sampling))
+    pub(super) fn for_training(
+        run: &Run,
+        path: &Path,
+        options: &ItemOptions,
+        sampling: Sampling,
+    ) -> Result<Self> {
+        Self::new(
+            run,
+            path,
+            read_and_tell(run, path, options)?,
+            Some(sampling),
+        )
     }
 
     /// A file with the `features` of a fit. Without task labels, tasks are drawn if `sampling` is
     /// given, and the file is one task otherwise.
-    pub(super) fn matching(run: &Run, path: &Path, options: &ItemOptions, features: Features, sampling: Option<Sampling>) -> Result<Self> {
+    pub(super) fn matching(
+        run: &Run,
+        path: &Path,
+        options: &ItemOptions,
+        features: Features,
+        sampling: Option<Sampling>,
+    ) -> Result<Self> {
         let mut options = options.clone();
         let side = features.count.isqrt();
         let fits = side * side == features.count && side <= datasets::tasks::LARGEST_IMAGE_SIDE;
@@ -93,26 +129,49 @@ impl TaskFile {
 
     fn new(run: &Run, path: &Path, mut items: Items, sampling: Option<Sampling>) -> Result<Self> {
         let layout = match (&items.task, sampling) {
-            (Some(task), _) => Layout::Listed(Grouping::new(items.features.view(), &task.of_row, &items.class.of_row)?),
+            (Some(task), _) => Layout::Listed(Grouping::new(
+                items.features.view(),
+                &task.of_row,
+                &items.class.of_row,
+            )?),
             (None, Some(sampling)) => Layout::Drawn(sampler(run, path, &items, sampling)?),
             (None, None) => {
-                run.warn(format!("{} has no `task` labels, so all of it is one task.", name(path)));
+                run.warn(format!(
+                    "{} has no `task` labels, so all of it is one task.",
+                    name(path)
+                ));
                 // Classes of one name in different groups are different classes.
                 let pool = items.pool();
-                items.class.names = pool.classes().iter().map(|class| class.name.clone()).collect();
+                items.class.names = pool
+                    .classes()
+                    .iter()
+                    .map(|class| class.name.clone())
+                    .collect();
                 for (number, class) in pool.classes().iter().enumerate() {
-                    class.rows.iter().for_each(|&row| items.class.of_row[row] = number);
+                    class
+                        .rows
+                        .iter()
+                        .for_each(|&row| items.class.of_row[row] = number);
                 }
                 let one_task = vec![(); items.class.of_row.len()];
-                Layout::Listed(Grouping::new(items.features.view(), &one_task, &items.class.of_row)?)
+                Layout::Listed(Grouping::new(
+                    items.features.view(),
+                    &one_task,
+                    &items.class.of_row,
+                )?)
             }
         };
-        Ok(Self { path: path.into(), items, layout })
+        Ok(Self {
+            path: path.into(),
+            items,
+            layout,
+        })
     }
 
     pub(super) fn tasks(&self) -> Result<Tasks<'_>> {
         match &self.layout {
-            Layout::Listed(grouping) => Tasks::grouped(self.items.features.view(), grouping).map_err(|error| self.blame(error)),
+            Layout::Listed(grouping) => Tasks::grouped(self.items.features.view(), grouping)
+                .map_err(|error| self.blame(error)),
             Layout::Drawn(sampler) => drawn(self.items.features.view(), sampler),
         }
     }
@@ -127,7 +186,10 @@ impl TaskFile {
 
     pub(super) fn task_name(&self, task: usize) -> Cow<'_, str> {
         match (&self.layout, &self.items.task) {
-            (Layout::Listed(grouping), Some(labels)) => labels.names[labels.of_row[grouping.task_rows()[task]]].as_str().into(),
+            (Layout::Listed(grouping), Some(labels)) => labels.names
+                [labels.of_row[grouping.task_rows()[task]]]
+                .as_str()
+                .into(),
             _ => task.to_string().into(),
         }
     }
@@ -135,7 +197,9 @@ impl TaskFile {
     /// The name of the class that is the `position`-th over all tasks, and has this `label`.
     pub(super) fn class_name(&self, position: usize, label: usize) -> &str {
         match &self.layout {
-            Layout::Listed(grouping) => &self.items.class.names[self.items.class.of_row[grouping.class_rows()[position]]],
+            Layout::Listed(grouping) => {
+                &self.items.class.names[self.items.class.of_row[grouping.class_rows()[position]]]
+            }
             Layout::Drawn(sampler) => &sampler.pool().classes()[label].name,
         }
     }
@@ -146,15 +210,26 @@ fn sampler(run: &Run, path: &Path, items: &Items, mut sampling: Sampling) -> Res
     let pool = items.pool();
     let classes = pool.classes().len();
     let largest = match sampling.within_groups {
-        true => pool.groups().iter().map(|(_, classes)| classes.len()).max().unwrap_or(classes),
+        true => pool
+            .groups()
+            .iter()
+            .map(|(_, classes)| classes.len())
+            .max()
+            .unwrap_or(classes),
         false => classes,
     };
     if largest < sampling.min_ways {
         let asked = std::mem::replace(&mut sampling.min_ways, largest);
-        run.warn(format!("{}: a task can draw on only {largest} classes, not {asked}.", name(path)));
+        run.warn(format!(
+            "{}: a task can draw on only {largest} classes, not {asked}.",
+            name(path)
+        ));
     }
     let count = sampling.count;
-    run.note(format!("{} has no `task` labels, so {count} tasks are drawn from its {classes} classes", name(path)));
+    run.note(format!(
+        "{} has no `task` labels, so {count} tasks are drawn from its {classes} classes",
+        name(path)
+    ));
     let sampler = Sampler::new(pool, sampling, run.seed(), 0).map_err(in_table("sample"))?;
     if let unused @ 1.. = sampler.unused_classes() {
         run.warn(format!(
@@ -170,26 +245,38 @@ fn sampler(run: &Run, path: &Path, items: &Items, mut sampling: Sampling) -> Res
 /// Puts the columns in the fit's order: by name where both have names, otherwise as they stand.
 fn match_features(run: &Run, path: &Path, items: &mut Items, expected: Features) -> Result<()> {
     let found = items.features.view().ncols();
-    let (widths, file) = (format!("it has {found} features, and the model {}", expected.count), path.display());
+    let (widths, file) = (
+        format!("it has {found} features, and the model {}", expected.count),
+        path.display(),
+    );
     let position = |name: &String| items.names.iter().position(|own| own == name);
     let order: Vec<Option<usize>> = expected.names.iter().map(position).collect();
     if order.iter().all(Option::is_none) {
         if found != expected.count {
-            return Err(Error::input(format!("{file}: {widths}; give the features that the model was fitted to")));
+            return Err(Error::input(format!(
+                "{file}: {widths}; give the features that the model was fitted to"
+            )));
         }
         if !items.names.is_empty() && !expected.names.is_empty() {
-            run.warn(format!("{}: no column has the name of a feature of the model, so they are taken in order.", name(path)));
+            run.warn(format!(
+                "{}: no column has the name of a feature of the model, so they are taken in order.",
+                name(path)
+            ));
         }
         return Ok(());
     }
     if let Some(missing) = order.iter().position(Option::is_none) {
         let missing = &expected.names[missing];
-        return Err(Error::input(format!("{file}: the model's feature `{missing}` is not among its numeric columns; {widths}")));
+        return Err(Error::input(format!(
+            "{file}: the model's feature `{missing}` is not among its numeric columns; {widths}"
+        )));
     }
     let order: Vec<usize> = order.into_iter().flatten().collect();
     if let Some(extra) = (0..found).find(|column| !order.contains(column)) {
         let extra = &items.names[extra];
-        return Err(Error::input(format!("{file}: {widths}, which has no `{extra}`; remove that column or pass --ignore {extra}")));
+        return Err(Error::input(format!(
+            "{file}: {widths}, which has no `{extra}`; remove that column or pass --ignore {extra}"
+        )));
     }
     if !order.is_sorted() {
         items.features = items.features.view().select(Axis(1), &order).into();

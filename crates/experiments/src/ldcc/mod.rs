@@ -54,5 +54,9 @@ impl From<datasets::Error> for Fault {
 
 /// Refuses the setting `key` unless `holds`.
 fn require(key: &str, holds: bool, rule: &str) -> crate::Result<()> {
-    if holds { Ok(()) } else { Err(Error::setting(key, format!("must be {rule}"))) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::setting(key, format!("must be {rule}")))
+    }
 }

@@ -3,9 +3,11 @@
 mod bound;
 mod classes;
 mod e_step;
+mod gibbs;
 mod pass;
 mod scores;
 
 pub use bound::Bound;
 pub(crate) use e_step::Posterior;
+pub(crate) use gibbs::corrected_alpha;
 pub(crate) use pass::{Memory, infer, statistics};

@@ -24,6 +24,10 @@ const MOST_HELD_OUT_ITEMS: usize = 2000;
 /// Candidates are 10^(i/4) times the variance of a feature within a cluster, for these i.
 const QUARTER_DECADES: std::ops::RangeInclusive<i32> = -32..=4;
 
+/// k-means cuts off the tails of its clusters, and so favours a floor that fitted themes do not
+/// need. A floor up to ten times smaller is preferred if it loses fewer nats an item than this.
+const NEGLIGIBLE_LOSS: f64 = 0.01;
+
 /// One candidate for the covariance floor.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -95,7 +99,10 @@ pub(super) fn choose(
         .iter()
         .max_by(|a, b| a.held_out.total_cmp(&b.held_out))
         .ok_or(Error::NoSpread)?;
-    Ok((best.floor, trials))
+    let is_as_good = |trial: &&FloorTrial| {
+        trial.floor > 0.09 * best.floor && trial.held_out > best.held_out - NEGLIGIBLE_LOSS
+    };
+    Ok((trials.iter().find(is_as_good).unwrap_or(best).floor, trials))
 }
 
 /// The rows to estimate from and those to score; neither is empty. Items of one class are more

@@ -11,6 +11,8 @@ mod trace;
 use math::Monitor;
 use serde::{Deserialize, Serialize};
 
+use crate::embed::score;
+use crate::inference::corrected_alpha;
 use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::options::{Covariance, MOST_COVARIANCE_ENTRIES, Method, Options};
@@ -42,6 +44,8 @@ pub struct History {
     pub method: Method,
     /// The training bound as the fit went on. Long online fits keep a few hundred averages.
     pub trace: Vec<Step>,
+    /// The finished model's bound on the held-out tasks, in nats an item.
+    pub held_out_per_item: Option<f64>,
     /// Whether the batch method met its tolerance. The others make a fixed number of passes.
     pub converged: Option<bool>,
     /// Each start's training bound in nats an item, on the sample where they were compared.
@@ -142,7 +146,7 @@ fn fit_themes(
 
     let method = options.method_for(tasks.count());
     let mut trace = Trace::new(held_out, tasks.count());
-    let (parameters, converged) = match method {
+    let (mut parameters, converged) = match method {
         Method::Auto | Method::Batch => {
             let (parameters, converged) = batch::train(start, tasks, options, &mut trace, monitor)?;
             (parameters, Some(converged))
@@ -158,6 +162,12 @@ fn fit_themes(
             "The bound was still rising after {limit} iterations; raise `max_iterations`."
         ));
     }
+    if options.correct_alpha && method != Method::Paper {
+        parameters.alpha = corrected_alpha(&parameters, tasks, seed, monitor)?;
+    }
+    let held_out_per_item = held_out
+        .map(|tasks| score(&parameters, tasks, &Uncounted(monitor)).map(|bound| bound.per_item()))
+        .transpose()?;
     let calibration = calibration.extended(&parameters, tasks, monitor)?;
     let model = Model {
         parameters,
@@ -168,6 +178,7 @@ fn fit_themes(
     let history = History {
         method,
         trace: trace.steps,
+held_out_per_item,
         converged,
         restarts,
         floor_trials,

@@ -78,7 +78,7 @@ pub(super) fn step(
         .map(blend)
         .collect::<Result<_>>()?;
     // Line 10.
-    let alpha = parameters.moved_alpha(&statistics, |objective, alpha| {
+    let alpha = parameters.moved_alpha(&statistics.classes, &statistics.ln_shares, |objective, alpha| {
         objective.step(alpha, rate);
     });
     statistics.normalise(rate);
