@@ -15,4 +15,7 @@ pub(crate) static KINDS: &[Kind] = &[
     Kind::of::<crate::ldcc::Embed>(),
     Kind::of::<crate::ldcc::Distance>(),
     Kind::of::<crate::ldcc::Select>(),
+    Kind::of::<crate::ldcc::SyntheticStudy>(),
+    Kind::of::<crate::ldcc::SimilarityStudy>(),
+    Kind::of::<crate::ldcc::SelectionStudy>(),
 ];

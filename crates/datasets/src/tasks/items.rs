@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
 
 use super::images::{LARGEST_IMAGE_SIDE, read_images};
 use super::{Pool, require};
@@ -16,20 +15,29 @@ const LAYOUT: &str =
     "tasks need a `class` label for each item, and a `task` label unless they are to be drawn";
 
 /// How to read items where the file alone does not say.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ItemOptions {
+    /// For text files and workbooks.
+    pub table: ReadOptions,
     /// Numeric columns that are not features.
     pub ignore: Vec<String>,
     /// The side, in pixels, to which images are resized. Left out, it is 28, as in the paper.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub image_side: Option<usize>,
-    /// For text files and workbooks.
-    pub table: ReadOptions,
 }
 
 impl ItemOptions {
+    /// These settings, with the default side for images.
+    pub fn new(table: &ReadOptions, ignore: &[String]) -> Self {
+        Self { table: table.clone(), ignore: ignore.to_vec(), image_side: None }
+    }
+
+    /// With another side for images.
+    #[must_use]
+    pub fn with_image_side(self, image_side: Option<usize>) -> Self {
+        Self { image_side, ..self }
+    }
+
     /// Refuses values out of range.
     pub fn check(&self) -> Result<()> {
         let holds = self

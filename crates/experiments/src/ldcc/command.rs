@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Distance, Embed, Fit, Select};
+use crate::reading::ReadFlags;
 use crate::{Draft, Experiment};
 
 #[derive(Debug, clap::Subcommand)]
@@ -97,11 +98,13 @@ pub(crate) struct Reading {
     /// Numeric columns that are not features
     #[arg(long, value_name = "COL,...", value_delimiter = ',')]
     ignore: Option<Vec<String>>,
+    #[command(flatten)]
+    table: ReadFlags,
 }
 
 impl Reading {
     fn fill(self, draft: Draft) -> Draft {
-        draft.set_some("read.ignore", self.ignore)
+        self.table.apply(draft.set_some("ignore", self.ignore))
     }
 }
 
@@ -126,7 +129,7 @@ impl Command {
                 .set_some("model.method", method)
                 .set_some("model.restarts", restarts)
                 .set_some("held_out", held_out)
-                .set_some("read.image_side", image_side),
+                .set_some("image_side", image_side),
             Self::Embed { model, tasks, read } => read.fill(
                 Draft::new(Embed::KIND)
                     .set("model", model)

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use datasets::ReadOptions;
 use datasets::tasks::ItemOptions;
 use ldcc::{ClassMatch, Metric, Model};
 use report::{CsvLine, CsvWriter, Table, row, write_rows};
 use serde::{Deserialize, Serialize};
 
 use super::input::{TaskFile, read_model};
-use super::{in_table, require};
+use super::require;
 use crate::{Error, Experiment, Input, Result, Run};
 
 /// The most lines of `distances.csv`, about 1 GB.
@@ -29,7 +30,9 @@ pub(crate) struct Distance {
     #[serde(default)]
     mean: bool,
     #[serde(default)]
-    read: ItemOptions,
+    ignore: Vec<String>,
+    #[serde(default)]
+    read: ReadOptions,
 }
 
 /// The model, the tasks asked about, and the pool.
@@ -62,13 +65,12 @@ impl Experiment for Distance {
             "mean",
             !(self.mean && self.nearest.is_some()),
             "false when `nearest` is given",
-        )?;
-        self.read.check().map_err(in_table("read"))
+        )
     }
 
     fn run(&self, run: &Run) -> Result<()> {
         let (model, query_file, pool_file) =
-            read_three(run, [&self.model, &self.query, &self.pool], &self.read)?;
+            read_three(run, [&self.model, &self.query, &self.pool], &ItemOptions::new(&self.read, &self.ignore))?;
         let (queries, pool, progress) = (
             query_file.tasks()?,
             pool_file.tasks()?,
@@ -166,7 +168,9 @@ pub(crate) struct Select {
     #[serde(default = "default_penalty")]
     penalty: f64,
     #[serde(default)]
-    read: ItemOptions,
+    ignore: Vec<String>,
+    #[serde(default)]
+    read: ReadOptions,
 }
 
 fn default_penalty() -> f64 {
@@ -191,13 +195,12 @@ impl Experiment for Select {
             "penalty",
             (0.0..=1e6).contains(&self.penalty),
             "from 0 to 1e6",
-        )?;
-        self.read.check().map_err(in_table("read"))
+        )
     }
 
     fn run(&self, run: &Run) -> Result<()> {
         let (model, targets, pool) =
-            read_three(run, [&self.model, &self.targets, &self.pool], &self.read)?;
+            read_three(run, [&self.model, &self.targets, &self.pool], &ItemOptions::new(&self.read, &self.ignore))?;
         let chosen = model.select(
             &targets.tasks()?,
             &pool.tasks()?,

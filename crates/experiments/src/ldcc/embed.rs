@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use datasets::ReadOptions;
 use datasets::tasks::ItemOptions;
 use ldcc::{Bound, Embedding, Model, Monitor};
 use report::{CsvWriter, Table, row};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::in_table;
 use super::input::{TaskFile, read_model};
 use crate::{Error, Experiment, Input, Result, Run};
 
@@ -21,7 +21,9 @@ pub(crate) struct Embed {
     model: PathBuf,
     tasks: PathBuf,
     #[serde(default)]
-    read: ItemOptions,
+    ignore: Vec<String>,
+    #[serde(default)]
+    read: ReadOptions,
 }
 
 impl Experiment for Embed {
@@ -35,13 +37,9 @@ impl Experiment for Embed {
         ]
     }
 
-    fn check(&self) -> Result<()> {
-        self.read.check().map_err(in_table("read"))
-    }
-
     fn run(&self, run: &Run) -> Result<()> {
         let model = read_model(&self.model)?;
-        let file = TaskFile::matching(run, &self.tasks, &self.read, (&model).into(), None)?;
+        let file = TaskFile::matching(run, &self.tasks, &ItemOptions::new(&self.read, &self.ignore), (&model).into(), None)?;
         let embedded = write_embedding(run, &model, &file)?;
         run.record("bound_per_item", embedded.bound.per_item());
         let mut table = Table::new(["tasks", "classes", "items", "bound per item"]);

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use datasets::ReadOptions;
 use datasets::tasks::{ItemOptions, Sampling};
 use ldcc::{History, Options};
 use report::{CsvWriter, Table, row};
@@ -11,7 +12,7 @@ use serde_json::json;
 
 use super::embed::write_embedding;
 use super::input::{Features, TaskFile};
-use super::{in_table, page};
+use super::{at_top, in_table, page};
 use crate::{Error, Experiment, Input, Result, Run};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -25,8 +26,18 @@ pub(crate) struct Fit {
     /// For files without task labels.
     #[serde(default)]
     sample: Sampling,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    image_side: Option<usize>,
     #[serde(default)]
-    read: ItemOptions,
+    ignore: Vec<String>,
+    #[serde(default)]
+    read: ReadOptions,
+}
+
+impl Fit {
+    fn reading(&self) -> ItemOptions {
+        ItemOptions::new(&self.read, &self.ignore).with_image_side(self.image_side)
+    }
 }
 
 impl Experiment for Fit {
@@ -53,13 +64,13 @@ impl Experiment for Fit {
     fn check(&self) -> Result<()> {
         self.model.check().map_err(in_table("model"))?;
         self.sample.check().map_err(in_table("sample"))?;
-        self.read.check().map_err(in_table("read"))
+        self.reading().check().map_err(at_top)
     }
 
     fn run(&self, run: &Run) -> Result<()> {
         /// Enough drawn tasks for a held-out bound, and few enough to score often.
         const HELD_OUT_DRAWS: usize = 500;
-        let file = TaskFile::for_training(run, &self.tasks, &self.read, self.sample)?;
+        let file = TaskFile::for_training(run, &self.tasks, &self.reading(), self.sample)?;
         let features = Features {
             count: file.items.features.view().ncols(),
             names: &file.items.names,
@@ -69,7 +80,7 @@ impl Experiment for Fit {
         let held_out = self
             .held_out
             .as_ref()
-            .map(|path| TaskFile::matching(run, path, &self.read, features, Some(few)))
+            .map(|path| TaskFile::matching(run, path, &self.reading(), features, Some(few)))
             .transpose()?;
         let held_out = held_out.as_ref().map(TaskFile::tasks).transpose()?;
 

@@ -7,12 +7,14 @@ mod figures;
 mod fit;
 mod input;
 mod page;
+mod studies;
 
 pub(crate) use command::Command;
 pub(crate) use compare::{Distance, Select};
 pub(crate) use embed::Embed;
 pub(crate) use fit::Fit;
 pub(crate) use page::{figures, write_report};
+pub(crate) use studies::{SelectionStudy, SimilarityStudy, SyntheticStudy};
 
 use crate::Error;
 
@@ -32,6 +34,11 @@ fn in_table<E: Into<Fault>>(table: &str) -> impl Fn(E) -> Error {
         Error::Setting { key, problem } => Error::setting(format!("{table}.{key}"), problem),
         other => other,
     }
+}
+
+/// An error about a setting that lies in no table.
+fn at_top(error: datasets::Error) -> Error {
+    Fault::from(error).0
 }
 
 /// An error of the model or of the data, with the key of its setting if it has one.
