@@ -117,7 +117,7 @@ impl Default for Options {
             batch_size: None,
             tau0: 10.0,
             tau1: 0.7,
-correct_alpha: true,
+            correct_alpha: true,
         }
     }
 }

@@ -54,7 +54,11 @@ impl Parameters {
             .enumerate()
             .map(estimate)
             .collect::<Result<_>>()?;
-        let alpha = self.moved_alpha(&statistics.classes, &statistics.ln_shares, |objective, alpha| objective.maximise(alpha));
+        let alpha = self.moved_alpha(
+            &statistics.classes,
+            &statistics.ln_shares,
+            |objective, alpha| objective.maximise(alpha),
+        );
         let task_shares = &statistics.classes / statistics.classes.sum();
         Ok(Self {
             image_themes,
@@ -69,21 +73,13 @@ impl Parameters {
     pub(crate) fn moved_alpha(
         &self,
         classes: &Array1<f64>,
-ln_shares: &Array2<f64>,
+        ln_shares: &Array2<f64>,
         advance: impl Fn(&Objective, &mut [f64]),
     ) -> Array2<f64> {
         let mut alpha = self.alpha.clone();
         let least = UNUSED_SHARE * classes.sum();
-        for (l, &classes) in classes
-            .iter()
-            .enumerate()
-            .filter(|(_, n)| **n > least)
-        {
-            let means: Vec<f64> = ln_shares
-                .row(l)
-                .iter()
-                .map(|ln| ln / classes)
-                .collect();
+        for (l, &classes) in classes.iter().enumerate().filter(|(_, n)| **n > least) {
+            let means: Vec<f64> = ln_shares.row(l).iter().map(|ln| ln / classes).collect();
             let mut row = alpha.row(l).to_vec();
             advance(
                 &Objective {

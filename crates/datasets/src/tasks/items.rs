@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-
 use super::images::{LARGEST_IMAGE_SIDE, read_images};
 use super::{Pool, require};
 use crate::error::{Parsed, listed, quoted};
@@ -29,7 +28,11 @@ pub struct ItemOptions {
 impl ItemOptions {
     /// These settings, with the default side for images.
     pub fn new(table: &ReadOptions, ignore: &[String]) -> Self {
-        Self { table: table.clone(), ignore: ignore.to_vec(), image_side: None }
+        Self {
+            table: table.clone(),
+            ignore: ignore.to_vec(),
+            image_side: None,
+        }
     }
 
     /// With another side for images.

@@ -69,8 +69,11 @@ impl Experiment for Distance {
     }
 
     fn run(&self, run: &Run) -> Result<()> {
-        let (model, query_file, pool_file) =
-            read_three(run, [&self.model, &self.query, &self.pool], &ItemOptions::new(&self.read, &self.ignore))?;
+        let (model, query_file, pool_file) = read_three(
+            run,
+            [&self.model, &self.query, &self.pool],
+            &ItemOptions::new(&self.read, &self.ignore),
+        )?;
         let (queries, pool, progress) = (
             query_file.tasks()?,
             pool_file.tasks()?,
@@ -199,8 +202,11 @@ impl Experiment for Select {
     }
 
     fn run(&self, run: &Run) -> Result<()> {
-        let (model, targets, pool) =
-            read_three(run, [&self.model, &self.targets, &self.pool], &ItemOptions::new(&self.read, &self.ignore))?;
+        let (model, targets, pool) = read_three(
+            run,
+            [&self.model, &self.targets, &self.pool],
+            &ItemOptions::new(&self.read, &self.ignore),
+        )?;
         let chosen = model.select(
             &targets.tasks()?,
             &pool.tasks()?,

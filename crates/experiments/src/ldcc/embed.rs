@@ -39,7 +39,13 @@ impl Experiment for Embed {
 
     fn run(&self, run: &Run) -> Result<()> {
         let model = read_model(&self.model)?;
-        let file = TaskFile::matching(run, &self.tasks, &ItemOptions::new(&self.read, &self.ignore), (&model).into(), None)?;
+        let file = TaskFile::matching(
+            run,
+            &self.tasks,
+            &ItemOptions::new(&self.read, &self.ignore),
+            (&model).into(),
+            None,
+        )?;
         let embedded = write_embedding(run, &model, &file)?;
         run.record("bound_per_item", embedded.bound.per_item());
         let mut table = Table::new(["tasks", "classes", "items", "bound per item"]);

@@ -108,10 +108,7 @@ impl Experiment for Fit {
 
         let embedded = write_embedding(run, &model, &file)?;
         let last = history.trace.last();
-        let (iterations, held_out) = (
-            last.map(|step| step.iteration),
-            history.held_out_per_item,
-        );
+        let (iterations, held_out) = (last.map(|step| step.iteration), history.held_out_per_item);
         let mut summary = embedded.summary();
         summary["held_out_bound_per_item"] = json!(held_out);
         summary["method"] = json!(history.method);

@@ -51,14 +51,19 @@ pub(super) fn read_and_tell(run: &Run, path: &Path, options: &ItemOptions) -> Re
 }
 
 /// [`read_and_tell`], for a file that must have the `features` of a fit.
-pub(super) fn read_matching(run: &Run, path: &Path, options: &ItemOptions, features: Features) -> Result<Items> {
-        let mut options = options.clone();
-        let side = features.count.isqrt();
-        let fits = side * side == features.count && side <= datasets::tasks::LARGEST_IMAGE_SIDE;
-        options.image_side = options.image_side.or(fits.then_some(side));
-        let mut items = read_and_tell(run, path, &options)?;
-        match_features(run, path, &mut items, features)?;
-Ok(items)
+pub(super) fn read_matching(
+    run: &Run,
+    path: &Path,
+    options: &ItemOptions,
+    features: Features,
+) -> Result<Items> {
+    let mut options = options.clone();
+    let side = features.count.isqrt();
+    let fits = side * side == features.count && side <= datasets::tasks::LARGEST_IMAGE_SIDE;
+    options.image_side = options.image_side.or(fits.then_some(side));
+    let mut items = read_and_tell(run, path, &options)?;
+    match_features(run, path, &mut items, features)?;
+    Ok(items)
 }
 
 /// A file's own name, which is the same on every machine.

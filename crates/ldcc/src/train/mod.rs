@@ -12,8 +12,8 @@ use math::Monitor;
 use serde::{Deserialize, Serialize};
 
 use crate::embed::score;
-use crate::inference::corrected_alpha;
 use crate::error::{Error, Result};
+use crate::inference::corrected_alpha;
 use crate::model::Model;
 use crate::options::{Covariance, MOST_COVARIANCE_ENTRIES, Method, Options};
 use crate::projection::Projection;
@@ -178,7 +178,7 @@ fn fit_themes(
     let history = History {
         method,
         trace: trace.steps,
-held_out_per_item,
+        held_out_per_item,
         converged,
         restarts,
         floor_trials,

@@ -78,9 +78,13 @@ pub(super) fn step(
         .map(blend)
         .collect::<Result<_>>()?;
     // Line 10.
-    let alpha = parameters.moved_alpha(&statistics.classes, &statistics.ln_shares, |objective, alpha| {
-        objective.step(alpha, rate);
-    });
+    let alpha = parameters.moved_alpha(
+        &statistics.classes,
+        &statistics.ln_shares,
+        |objective, alpha| {
+            objective.step(alpha, rate);
+        },
+    );
     statistics.normalise(rate);
     let weights = Array1::from_iter(statistics.items.iter().map(|theme| theme.weight));
     let updated = Parameters {

@@ -6,7 +6,8 @@ fn ranks(values: &[f64]) -> Vec<f64> {
     order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
     let (mut ranks, mut below) = (vec![0.0; values.len()], 0);
     for tied in order.chunk_by(|&a, &b| values[a] == values[b]) {
-        tied.iter().for_each(|&index| ranks[index] = below as f64 + (tied.len() + 1) as f64 / 2.0);
+        tied.iter()
+            .for_each(|&index| ranks[index] = below as f64 + (tied.len() + 1) as f64 / 2.0);
         below += tied.len();
     }
     ranks
@@ -16,7 +17,12 @@ fn ranks(values: &[f64]) -> Vec<f64> {
 pub(super) fn rank_correlation(first: &[f64], second: &[f64]) -> f64 {
     let middle = (first.len() + 1) as f64 / 2.0;
     let (first, second) = (ranks(first), ranks(second));
-    let product = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - middle) * (b - middle)).sum::<f64>();
+    let product = |a: &[f64], b: &[f64]| {
+        a.iter()
+            .zip(b)
+            .map(|(a, b)| (a - middle) * (b - middle))
+            .sum::<f64>()
+    };
     product(&first, &second) / (product(&first, &first) * product(&second, &second)).sqrt()
 }
 

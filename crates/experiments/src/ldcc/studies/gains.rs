@@ -42,7 +42,11 @@ impl Setting {
     fn random_spread(&self, count: usize) -> f64 {
         let variance = |repeat: &Accuracies| {
             let selections: Array1<f64> = repeat.random.index_axis(Axis(1), count).to_owned();
-            if selections.len() > 1 { selections.var(1.0) } else { 0.0 }
+            if selections.len() > 1 {
+                selections.var(1.0)
+            } else {
+                0.0
+            }
         };
         1.96 * self.over_repeats(variance).mean.sqrt()
     }
@@ -50,45 +54,113 @@ impl Setting {
     /// Accuracy against the count or, if `relative`, the gain over random selection.
     fn panel(&self, counts: &[usize], relative: bool) -> Panel {
         let base = |c: usize| if relative { 0.0 } else { self.random(c) };
-        let along = || counts.iter().enumerate().map(|(c, &count)| (c, count as f64));
-        let band = along().map(|(c, x)| (x, base(c) - self.random_spread(c), base(c) + self.random_spread(c)));
+        let along = || {
+            counts
+                .iter()
+                .enumerate()
+                .map(|(c, &count)| (c, count as f64))
+        };
+        let band = along().map(|(c, x)| {
+            (
+                x,
+                base(c) - self.random_spread(c),
+                base(c) + self.random_spread(c),
+            )
+        });
         let mut panel = Panel::new(format!("{} pool, {} ways", self.pool, self.ways))
             .x_label("training tasks chosen")
-            .y_label(if relative { "points over random" } else { "accuracy (%)" })
+            .y_label(if relative {
+                "points over random"
+            } else {
+                "accuracy (%)"
+            })
             .log_x()
-            .with(Series::band(band).colour(Colour::GREY).label("95% of random selections"))
-            .with(Series::line(along().map(|(c, x)| (x, base(c)))).colour(Colour::BLACK).dashed().label("random"));
+            .with(
+                Series::band(band)
+                    .colour(Colour::GREY)
+                    .label("95% of random selections"),
+            )
+            .with(
+                Series::line(along().map(|(c, x)| (x, base(c))))
+                    .colour(Colour::BLACK)
+                    .dashed()
+                    .label("random"),
+            );
         for (r, rule) in Rule::ALL.iter().enumerate() {
-            let gains: Vec<_> = along().map(|(c, x)| (x, base(c), self.gain(r, c))).collect();
+            let gains: Vec<_> = along()
+                .map(|(c, x)| (x, base(c), self.gain(r, c)))
+                .collect();
             if relative && self.repeats.len() > 1 {
-                panel.add(Series::error_bars(gains.iter().map(|(x, _, gain)| (*x, gain.mean - gain.margin, gain.mean + gain.margin))).group(r));
+                panel.add(
+                    Series::error_bars(gains.iter().map(|(x, _, gain)| {
+                        (*x, gain.mean - gain.margin, gain.mean + gain.margin)
+                    }))
+                    .group(r),
+                );
             }
-            panel.add(Series::line(gains.iter().map(|(x, base, gain)| (*x, base + gain.mean))).markers().group(r).label(rule.names().1));
+            panel.add(
+                Series::line(gains.iter().map(|(x, base, gain)| (*x, base + gain.mean)))
+                    .markers()
+                    .group(r)
+                    .label(rule.names().1),
+            );
         }
         panel
     }
 }
 
 pub(super) fn write(run: &Run, settings: &[Setting], counts: &[usize], setup: &str) -> Result<()> {
-    let headers = ["pool", "ways", "rule"].map(String::from).into_iter().chain(counts.iter().map(|count| format!("{count} tasks")));
-    let mut table = Table::new(headers).titled("Accuracy of random selection (%), and points gained over it");
+    let headers = ["pool", "ways", "rule"]
+        .map(String::from)
+        .into_iter()
+        .chain(counts.iter().map(|count| format!("{count} tasks")));
+    let mut table =
+        Table::new(headers).titled("Accuracy of random selection (%), and points gained over it");
     let mut details = Table::new(["pool", "ways", "repeat", "rule", "count", "accuracy"]);
-    let headline = (0..counts.len()).min_by_key(|&c| counts[c].abs_diff(HEADLINE_COUNT)).unwrap_or(0);
+    let headline = (0..counts.len())
+        .min_by_key(|&c| counts[c].abs_diff(HEADLINE_COUNT))
+        .unwrap_or(0);
     let mut findings = Vec::new();
-    for setting @ Setting { pool, ways, repeats } in settings {
+    for setting @ Setting {
+        pool,
+        ways,
+        repeats,
+    } in settings
+    {
         let mut push = |rule: &str, cell: &dyn Fn(usize) -> Cell| {
-            table.push(row![*pool, *ways, rule].into_iter().chain((0..counts.len()).map(cell)));
+            table.push(
+                row![*pool, *ways, rule]
+                    .into_iter()
+                    .chain((0..counts.len()).map(cell)),
+            );
         };
         push("random", &|c| Cell::fixed(setting.random(c), 1));
         for (r, (key, name)) in Rule::ALL.map(Rule::names).into_iter().enumerate() {
             push(name, &|c| setting.gain(r, c).to_cell());
-            run.record(format!("{pool}_{ways}_way_{key}_gain"), setting.gain(r, headline).mean);
+            run.record(
+                format!("{pool}_{ways}_way_{key}_gain"),
+                setting.gain(r, headline).mean,
+            );
         }
         for (number, repeat) in repeats.iter().enumerate() {
             for (c, &count) in counts.iter().enumerate() {
-                details.push(row![*pool, *ways, number, "random", count, repeat.mean_random(c)]);
+                details.push(row![
+                    *pool,
+                    *ways,
+                    number,
+                    "random",
+                    count,
+                    repeat.mean_random(c)
+                ]);
                 for (r, rule) in Rule::ALL.iter().enumerate() {
-                    details.push(row![*pool, *ways, number, rule.names().0, count, repeat.rules[[r, c]]]);
+                    details.push(row![
+                        *pool,
+                        *ways,
+                        number,
+                        rule.names().0,
+                        count,
+                        repeat.rules[[r, c]]
+                    ]);
                 }
             }
         }
@@ -105,17 +177,36 @@ pub(super) fn write(run: &Run, settings: &[Setting], counts: &[usize], setup: &s
     run.write_table("selection", &table)?;
     run.write("accuracies.csv", details.to_csv())?;
 
-    let lead = format!("{} tasks of {} ways are chosen, and compared with as many random ones. {}", counts[headline], settings[0].ways, findings.join(" "));
+    let lead = format!(
+        "{} tasks of {} ways are chosen, and compared with as many random ones. {}",
+        counts[headline],
+        settings[0].ways,
+        findings.join(" ")
+    );
     let mut page = open_page(run, "Choosing training tasks", &lead);
     page.paragraph(setup).paragraph(
         "Two rules are controls. Random selection with the fewest repeated classes shows what variety gains without \
          similarity. The default rule aimed at other targets shows what it gains without regard to the target; only \
          the gap between it and the default is due to similarity.",
     );
-    let figure = |title, relative| Figure::new(title).columns(2).panels(settings.iter().map(|setting| setting.panel(counts, relative)));
+    let figure = |title, relative| {
+        Figure::new(title).columns(2).panels(
+            settings
+                .iter()
+                .map(|setting| setting.panel(counts, relative)),
+        )
+    };
     let figures = vec![
-        ("accuracy", figure("Accuracy against the number of tasks chosen", false), "Means over the repeats. The band is the spread of single random selections within a repeat."),
-        ("gain", figure("Gain over random selection", true), "The same, less the accuracy of random selection. Bars are 95% intervals over the repeats."),
+        (
+            "accuracy",
+            figure("Accuracy against the number of tasks chosen", false),
+            "Means over the repeats. The band is the spread of single random selections within a repeat.",
+        ),
+        (
+            "gain",
+            figure("Gain over random selection", true),
+            "The same, less the accuracy of random selection. Bars are 95% intervals over the repeats.",
+        ),
     ];
     show(run, &mut page, figures)?;
     page.table(&table);

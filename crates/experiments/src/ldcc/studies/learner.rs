@@ -28,14 +28,25 @@ pub(super) struct LearnerOptions {
 
 impl Default for LearnerOptions {
     fn default() -> Self {
-        Self { components: 64, shrinkage: 0.3 }
+        Self {
+            components: 64,
+            shrinkage: 0.3,
+        }
     }
 }
 
 impl LearnerOptions {
     pub(super) fn check(&self) -> Result<()> {
-        require("learner.components", (1..=512).contains(&self.components), "from 1 to 512")?;
-        require("learner.shrinkage", (1e-6..=1.0).contains(&self.shrinkage), "from 1e-6 to 1")
+        require(
+            "learner.components",
+            (1..=512).contains(&self.components),
+            "from 1 to 512",
+        )?;
+        require(
+            "learner.shrinkage",
+            (1e-6..=1.0).contains(&self.shrinkage),
+            "from 1e-6 to 1",
+        )
     }
 }
 
@@ -51,7 +62,12 @@ pub(super) struct Scatter {
 impl Scatter {
     pub(super) fn empty(features: usize) -> Self {
         let zeros = Array2::zeros((features, features));
-        Self { within: zeros.clone(), items: 0, between: zeros, classes: 0 }
+        Self {
+            within: zeros.clone(),
+            items: 0,
+            between: zeros,
+            classes: 0,
+        }
     }
 
     pub(super) fn add_task(&mut self, features: ArrayView2<f64>, task: &Task) {
@@ -70,15 +86,34 @@ impl Scatter {
 
     /// The embedding, features × features.
     pub(super) fn embedding(&self, options: &LearnerOptions) -> Result<Array2<f64>> {
-        let no_spread = || Error::input("the learner needs training classes whose items differ; draw two or more shots of such classes");
+        let no_spread = || {
+            Error::input(
+                "the learner needs training classes whose items differ; draw two or more shots of such classes",
+            )
+        };
         let mut within = &self.within * ((1.0 - options.shrinkage) / self.items as f64);
         let mean_variance = self.within.diag().sum() / (self.items * within.nrows()) as f64;
-        within.diag_mut().mapv_inplace(|variance| variance + options.shrinkage * mean_variance);
-        let whitener = linalg::invert_lower(linalg::cholesky(within.view()).ok_or_else(no_spread)?.view());
-        let between = linalg::product(linalg::product(whitener.view(), self.between.view()).view(), whitener.t());
-        let discriminants = linalg::eigen((between / self.classes as f64).view()).ok_or_else(no_spread)?;
-        let weights = discriminants.values.mapv(|b| (b.max(0.0) / (1.0 + b)).sqrt());
-        Ok(linalg::product(whitener.t(), (discriminants.vectors * weights).view()))
+        within
+            .diag_mut()
+            .mapv_inplace(|variance| variance + options.shrinkage * mean_variance);
+        let whitener = linalg::invert_lower(
+            linalg::cholesky(within.view())
+                .ok_or_else(no_spread)?
+                .view(),
+        );
+        let between = linalg::product(
+            linalg::product(whitener.view(), self.between.view()).view(),
+            whitener.t(),
+        );
+        let discriminants =
+            linalg::eigen((between / self.classes as f64).view()).ok_or_else(no_spread)?;
+        let weights = discriminants
+            .values
+            .mapv(|b| (b.max(0.0) / (1.0 + b)).sqrt());
+        Ok(linalg::product(
+            whitener.t(),
+            (discriminants.vectors * weights).view(),
+        ))
     }
 }
 
@@ -95,18 +130,37 @@ impl AddAssign<&Self> for Scatter {
 /// a second item to classify.
 pub(super) fn accuracy(embedded: ArrayView2<f64>, task: &Task) -> f64 {
     let classes: Vec<&[usize]> = task.classes().map(|(_, rows)| rows).collect();
-    let supports = classes.iter().map(|rows| rows.len()).fold(MOST_SUPPORTS, usize::min);
-    let shots: Vec<usize> = (0..supports).flat_map(|shot| classes.iter().map(move |rows| rows[shot])).collect();
+    let supports = classes
+        .iter()
+        .map(|rows| rows.len())
+        .fold(MOST_SUPPORTS, usize::min);
+    let shots: Vec<usize> = (0..supports)
+        .flat_map(|shot| classes.iter().map(move |rows| rows[shot]))
+        .collect();
     let prototypes = embedded.select(Axis(0), &shots);
-    let halves: Vec<f64> = prototypes.rows().into_iter().map(|prototype| 0.5 * prototype.dot(&prototype)).collect();
-    let products = linalg::product(embedded.select(Axis(0), &classes.concat()).view(), prototypes.t());
-    let items = classes.iter().enumerate().flat_map(|(class, rows)| (0..rows.len()).map(move |position| (class, position)));
+    let halves: Vec<f64> = prototypes
+        .rows()
+        .into_iter()
+        .map(|prototype| 0.5 * prototype.dot(&prototype))
+        .collect();
+    let products = linalg::product(
+        embedded.select(Axis(0), &classes.concat()).view(),
+        prototypes.t(),
+    );
+    let items = classes
+        .iter()
+        .enumerate()
+        .flat_map(|(class, rows)| (0..rows.len()).map(move |position| (class, position)));
     let (mut right, mut asked) = (0, 0);
     for ((class, position), products) in items.zip(products.rows()) {
         for shot in (0..supports).filter(|&shot| shot != position) {
-            let closeness = |other: usize| products[shot * classes.len() + other] - halves[shot * classes.len() + other];
+            let closeness = |other: usize| {
+                products[shot * classes.len() + other] - halves[shot * classes.len() + other]
+            };
             let own = closeness(class);
-            right += usize::from((0..classes.len()).all(|other| other == class || closeness(other) < own));
+            right += usize::from(
+                (0..classes.len()).all(|other| other == class || closeness(other) < own),
+            );
             asked += 1;
         }
     }
@@ -131,8 +185,16 @@ mod tests {
         };
         let mut scatter = Scatter::empty(2);
         scatter.add_task(features.view(), &task(0..3));
-        let embedding = scatter.embedding(&LearnerOptions { components: 2, shrinkage: 0.001 }).unwrap();
+        let embedding = scatter
+            .embedding(&LearnerOptions {
+                components: 2,
+                shrinkage: 0.001,
+            })
+            .unwrap();
         assert!(accuracy(features.view(), &task(3..6)) < 60.0);
-        assert_eq!(accuracy(features.dot(&embedding).view(), &task(3..6)), 100.0);
+        assert_eq!(
+            accuracy(features.dot(&embedding).view(), &task(3..6)),
+            100.0
+        );
     }
 }

@@ -48,6 +48,10 @@ fn in_parallel<T: Send>(
 ) -> Result<Vec<T>> {
     monitor.begin(stage, count as u64);
     let counted = |index| job(index, &Quiet(monitor)).inspect(|_| monitor.advance(1));
-    let results: Vec<Result<T>> = (0..count).into_par_iter().with_max_len(1).map(counted).collect();
+    let results: Vec<Result<T>> = (0..count)
+        .into_par_iter()
+        .with_max_len(1)
+        .map(counted)
+        .collect();
     results.into_iter().collect()
 }

@@ -28,7 +28,13 @@ pub(super) enum Rule {
 }
 
 impl Rule {
-    pub(super) const ALL: [Self; 5] = [Self::PenaltyMoments, Self::PenaltyKl, Self::Paper, Self::RandomUnrepeated, Self::WrongTarget];
+    pub(super) const ALL: [Self; 5] = [
+        Self::PenaltyMoments,
+        Self::PenaltyKl,
+        Self::Paper,
+        Self::RandomUnrepeated,
+        Self::WrongTarget,
+    ];
 
     /// Its name in `runs.csv`, and in words.
     pub(super) fn names(self) -> (&'static str, &'static str) {
@@ -81,8 +87,15 @@ impl Trial<'_, '_> {
             row.assign(&judge.accuracies(&index::sample(&mut random, size, most).into_vec())?);
         }
         for (rule, mut row) in Rule::ALL.into_iter().zip(found.rules.rows_mut()) {
-            let select = |targets, metric, penalty| self.model.select(targets, self.pool, most, metric, penalty, monitor);
-            let draws = if rule == Rule::RandomUnrepeated { UNREPEATED_DRAWS } else { 1 };
+            let select = |targets, metric, penalty| {
+                self.model
+                    .select(targets, self.pool, most, metric, penalty, monitor)
+            };
+            let draws = if rule == Rule::RandomUnrepeated {
+                UNREPEATED_DRAWS
+            } else {
+                1
+            };
             for _ in 0..draws {
                 let chosen = match rule {
                     Rule::PenaltyMoments => select(self.targets, Metric::Moments, self.penalty),
@@ -130,7 +143,12 @@ impl<'t, 'a, 'b> Judge<'t, 'a, 'b> {
             }
             targets.push(target);
         }
-        Ok(Self { trial, items: trial.components.select(Axis(0), &rows), targets, scatters: HashMap::new() })
+        Ok(Self {
+            trial,
+            items: trial.components.select(Axis(0), &rows),
+            targets,
+            scatters: HashMap::new(),
+        })
     }
 
     /// The mean accuracy on the targets after each count of the `chosen` tasks.
@@ -149,8 +167,13 @@ impl<'t, 'a, 'b> Judge<'t, 'a, 'b> {
                 }
             }
             if trial.counts.contains(&taken) {
-                let embedded = linalg::product(self.items.view(), total.embedding(trial.learner)?.view());
-                let sum: f64 = self.targets.iter().map(|target| accuracy(embedded.view(), target)).sum();
+                let embedded =
+                    linalg::product(self.items.view(), total.embedding(trial.learner)?.view());
+                let sum: f64 = self
+                    .targets
+                    .iter()
+                    .map(|target| accuracy(embedded.view(), target))
+                    .sum();
                 accuracies.push(sum / self.targets.len() as f64);
             }
         }

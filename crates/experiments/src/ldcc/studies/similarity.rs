@@ -11,11 +11,11 @@ use rayon::prelude::*;
 use report::{Cell, CsvWriter, Table, format_number, row, write_rows};
 use serde::{Deserialize, Serialize};
 
+use super::Quiet;
 use super::corpus::{self, Corpus, sampler};
 use super::correlation::{Correlation, read_accuracies};
 use super::learner::{LearnerOptions, Scatter, accuracy};
 use super::separation::SeparationOptions;
-use super::Quiet;
 use crate::ldcc::fit::write_evidence;
 use crate::ldcc::input::drawn;
 use crate::ldcc::page::{captioned, open_page, show, task_theme_table};
@@ -56,27 +56,68 @@ impl Default for SimilarityStudy {
     fn default() -> Self {
         let (data, test_data, accuracies, image_side, ignore, read) = Default::default();
         let (train, model, learner, auc) = Default::default();
-        let (export, metrics, bins, test) = (false, Metric::ALL.to_vec(), 20, Sampling::new(1000, 5, 16));
-        Self { data, test_data, accuracies, export, metrics, bins, image_side, ignore, read, train, test, model, learner, auc }
+        let (export, metrics, bins, test) =
+            (false, Metric::ALL.to_vec(), 20, Sampling::new(1000, 5, 16));
+        Self {
+            data,
+            test_data,
+            accuracies,
+            export,
+            metrics,
+            bins,
+            image_side,
+            ignore,
+            read,
+            train,
+            test,
+            model,
+            learner,
+            auc,
+        }
     }
 }
 
 impl Experiment for SimilarityStudy {
     const KIND: &'static str = "ldcc-similarity";
-    const OUTPUTS: &'static [&'static str] = &["model.npz", "test_tasks.csv", "correlation.csv", "report.html"];
+    const OUTPUTS: &'static [&'static str] = &[
+        "model.npz",
+        "test_tasks.csv",
+        "correlation.csv",
+        "report.html",
+    ];
 
     fn inputs(&mut self) -> Vec<Input<'_>> {
         let mut inputs = corpus::inputs(&mut self.data, &mut self.test_data);
-        inputs.extend(self.accuracies.as_mut().map(|path| Input::file("accuracies", path)));
+        inputs.extend(
+            self.accuracies
+                .as_mut()
+                .map(|path| Input::file("accuracies", path)),
+        );
         inputs
     }
 
     fn check(&self) -> Result<()> {
-        let is_distinct = self.metrics.iter().enumerate().all(|(i, metric)| !self.metrics[..i].contains(metric));
-        require("metrics", !self.metrics.is_empty() && is_distinct, "a list of different metrics")?;
+        let is_distinct = self
+            .metrics
+            .iter()
+            .enumerate()
+            .all(|(i, metric)| !self.metrics[..i].contains(metric));
+        require(
+            "metrics",
+            !self.metrics.is_empty() && is_distinct,
+            "a list of different metrics",
+        )?;
         require("bins", (1..=1000).contains(&self.bins), "from 1 to 1000")?;
-        require("test.count", self.test.count <= MOST_TEST_TASKS, &format!("at most {MOST_TEST_TASKS}"))?;
-        require("test.shots", self.test.shots > 1, "at least 2: one item to learn from, and one to classify")?;
+        require(
+            "test.count",
+            self.test.count <= MOST_TEST_TASKS,
+            &format!("at most {MOST_TEST_TASKS}"),
+        )?;
+        require(
+            "test.shots",
+            self.test.shots > 1,
+            "at least 2: one item to learn from, and one to classify",
+        )?;
         self.reading().check().map_err(at_top)?;
         self.train.check().map_err(in_table("train"))?;
         self.test.check().map_err(in_table("test"))?;
@@ -85,21 +126,44 @@ impl Experiment for SimilarityStudy {
     }
 
     fn run(&self, run: &Run) -> Result<()> {
-        let outside = self.accuracies.as_ref().map(|path| read_accuracies(path, self.test.count)).transpose()?;
+        let outside = self
+            .accuracies
+            .as_ref()
+            .map(|path| read_accuracies(path, self.test.count))
+            .transpose()?;
         let corpus = Corpus::read(run, &self.data, self.test_data.as_deref(), &self.reading())?;
         let train_sampler = sampler("train", &corpus.train, self.train, run.seed(), 0)?;
         let test_sampler = sampler("test", &corpus.test, self.test, run.seed(), 1)?;
-        let (train, test) = (drawn(corpus.features.view(), &train_sampler)?, drawn(corpus.features.view(), &test_sampler)?);
+        let (train, test) = (
+            drawn(corpus.features.view(), &train_sampler)?,
+            drawn(corpus.features.view(), &test_sampler)?,
+        );
         let accuracies = outside.map_or_else(|| self.learn(&corpus, &train, &test), Ok)?;
 
         let progress = run.progress("LDCC");
-        let fit = timed(run, "fit", || ldcc::fit(&train, Some(&first(&test, SHOWN_TASKS)?), &self.model, run.seed(), &progress))?;
-        fit.history.warnings.iter().for_each(|warning| run.warn(warning));
+        let fit = timed(run, "fit", || {
+            ldcc::fit(
+                &train,
+                Some(&first(&test, SHOWN_TASKS)?),
+                &self.model,
+                run.seed(),
+                &progress,
+            )
+        })?;
+        fit.history
+            .warnings
+            .iter()
+            .for_each(|warning| run.warn(warning));
         let measure = |&metric: &Metric| {
-            let distances = timed(run, &format!("mean distance by {metric}"), || fit.model.mean_distances(&test, &train, metric, &progress));
+            let distances = timed(run, &format!("mean distance by {metric}"), || {
+                fit.model.mean_distances(&test, &train, metric, &progress)
+            });
             Ok((metric, distances?))
         };
-        let correlation = Correlation { accuracies, distances: self.metrics.iter().map(measure).collect::<Result<_>>()? };
+        let correlation = Correlation {
+            accuracies,
+            distances: self.metrics.iter().map(measure).collect::<Result<_>>()?,
+        };
         drop(progress);
 
         run.write("model.npz", fit.model.to_bytes())?;
@@ -125,14 +189,33 @@ impl SimilarityStudy {
             scatter.add_task(components.view(), &train.get(task)?);
         }
         let embedded = linalg::product(components.view(), scatter.embedding(&self.learner)?.view());
-        (0..test.count()).into_par_iter().map(|task| Ok(accuracy(embedded.view(), &test.get(task)?))).collect()
+        (0..test.count())
+            .into_par_iter()
+            .map(|task| Ok(accuracy(embedded.view(), &test.get(task)?)))
+            .collect()
     }
 
-    fn report(&self, run: &Run, corpus: &Corpus, fit: &Fit, [train, test]: [&Tasks; 2], correlation: &Correlation) -> Result<()> {
+    fn report(
+        &self,
+        run: &Run,
+        corpus: &Corpus,
+        fit: &Fit,
+        [train, test]: [&Tasks; 2],
+        correlation: &Correlation,
+    ) -> Result<()> {
         let progress = run.progress("LDCC");
-        let embed = |tasks| fit.model.embed(&first(tasks, SHOWN_TASKS)?, &Quiet(&progress));
-        let embeddings = [embed(train)?, fit.model.embed(&first(test, SHOWN_TASKS)?, &Quiet(&progress))?];
-        let groups = self.auc.group_distances(corpus, &fit.model, run.seed(), &Quiet(&progress))?;
+        let embed = |tasks| {
+            fit.model
+                .embed(&first(tasks, SHOWN_TASKS)?, &Quiet(&progress))
+        };
+        let embeddings = [
+            embed(train)?,
+            fit.model
+                .embed(&first(test, SHOWN_TASKS)?, &Quiet(&progress))?,
+        ];
+        let groups = self
+            .auc
+            .group_distances(corpus, &fit.model, run.seed(), &Quiet(&progress))?;
         drop(progress);
         let auc = self.auc.table(run, corpus, &self.model, self.train)?;
 
@@ -158,7 +241,11 @@ impl SimilarityStudy {
             findings.join(", ")
         );
         let mut page = open_page(run, "Similarity of tasks", &lead);
-        let learner = if self.accuracies.is_some() { "outside learner's" } else { "prototypical classifier's one-shot" };
+        let learner = if self.accuracies.is_some() {
+            "outside learner's"
+        } else {
+            "prototypical classifier's one-shot"
+        };
         page.paragraph(format!(
             "The data has {}. The {learner} accuracy on the test tasks is {mean_accuracy:.1}%. The bound is {} nats per \
              item on training tasks, and {} on test tasks.",
@@ -167,7 +254,11 @@ impl SimilarityStudy {
         let (diagram, bins) = correlation.diagram(self.bins);
         run.write("correlation_bins.csv", bins.to_csv())?;
         let caption = "Each point is a bin of five test tasks or more, with a 95% interval. Tasks share classes, so the intervals hold for these classes only.";
-        show(run, page.heading("Distance and accuracy"), vec![("correlation", diagram, caption)])?;
+        show(
+            run,
+            page.heading("Distance and accuracy"),
+            vec![("correlation", diagram, caption)],
+        )?;
 
         page.heading("Telling groups apart");
         if let Some(auc) = &auc {
@@ -189,10 +280,24 @@ impl SimilarityStudy {
 
         let mut model_figures = captioned(&fit.model, &fit.history, None, corpus.image_side);
         if self.model.task_themes > 1 {
-            let sets = [("training tasks", embeddings[0].lambda.view()), ("test tasks", embeddings[1].lambda.view())];
-            model_figures.insert(2, ("simplex", figures::simplex(&sets), "Tasks at their expected shares of the task themes."));
+            let sets = [
+                ("training tasks", embeddings[0].lambda.view()),
+                ("test tasks", embeddings[1].lambda.view()),
+            ];
+            model_figures.insert(
+                2,
+                (
+                    "simplex",
+                    figures::simplex(&sets),
+                    "Tasks at their expected shares of the task themes.",
+                ),
+            );
         }
-        show(run, page.heading("Themes").table(&task_theme_table(&fit.model)), model_figures)?;
+        show(
+            run,
+            page.heading("Themes").table(&task_theme_table(&fit.model)),
+            model_figures,
+        )?;
         run.write_report(page)
     }
 }
@@ -210,11 +315,18 @@ fn timed<T>(run: &Run, stage: &str, work: impl FnOnce() -> T) -> T {
 
 fn write_test_tasks(run: &Run, correlation: &Correlation) -> Result<()> {
     run.write_with("test_tasks.csv", |file| {
-        let metrics: String = correlation.distances.iter().map(|(metric, _)| format!(",distance_{metric}")).collect();
+        let metrics: String = correlation
+            .distances
+            .iter()
+            .map(|(metric, _)| format!(",distance_{metric}"))
+            .collect();
         writeln!(file, "task,accuracy{metrics}")?;
         write_rows(file, correlation.accuracies.len(), |task, line| {
             line.integer(task).number(correlation.accuracies[task]);
-            correlation.distances.iter().for_each(|(_, distances)| _ = line.number(distances[task]));
+            correlation
+                .distances
+                .iter()
+                .for_each(|(_, distances)| _ = line.number(distances[task]));
         })
     })
 }
@@ -227,7 +339,10 @@ fn export(run: &Run, corpus: &Corpus, sampler: &Sampler, test: &Tasks) -> Result
         for index in 0..test.count() {
             for (class, rows) in test.get(index).map_err(std::io::Error::other)?.classes() {
                 for &row in rows {
-                    lines.integer(index).text(&sampler.pool().classes()[class].name).integer(row - corpus.test_start);
+                    lines
+                        .integer(index)
+                        .text(&sampler.pool().classes()[class].name)
+                        .integer(row - corpus.test_start);
                     lines.text(corpus.files.get(row).map_or("", String::as_str));
                     lines.end_row()?;
                 }
