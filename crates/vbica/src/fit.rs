@@ -11,10 +11,9 @@ use crate::scaling::Scaling;
 use crate::search::{self, Found};
 use crate::{Data, Error, Event, Fit, Method, Model, Note, Options, Restart, Step, agreement};
 
-/// The random streams of a seed: one to sample rows, one to finish, then one per restart.
+/// The random streams of a seed: one to sample rows, then one per restart.
 const SAMPLE_STREAM: u64 = 0;
-const FINISH_STREAM: u64 = 1;
-const FIRST_RESTART_STREAM: u64 = 2;
+const FIRST_RESTART_STREAM: u64 = 1;
 /// A cluster needs at least this many distinct rows.
 const ROWS_PER_CLUSTER: usize = 3;
 
@@ -106,11 +105,7 @@ pub fn fit(data: Data, options: &Options, seed: u64, monitor: &dyn Monitor) -> R
     } = found.remove(best);
     let mut on_sample = 0;
     if options.method == Method::Default {
-        (run, on_sample) = search::finish(
-            run,
-            sampled.then_some(&all_rows),
-            math::random(seed, FINISH_STREAM),
-        );
+        on_sample = search::finish(&mut run, sampled.then_some(&all_rows));
         converged = !run.stopped();
     }
     if monitor.cancelled() {

@@ -46,9 +46,7 @@ impl Priors {
             ),
             (
                 "priors.gaussian_concentration",
-                self.gaussian_concentration,
-                1e-3,
-                0.5,
+                self.gaussian_concentration, 1e-3, 1.0,
             ),
             (
                 "priors.gaussian_mean_precision",
@@ -56,8 +54,8 @@ impl Priors {
                 1.0,
                 1.0,
             ),
-            ("priors.gaussian_shape", self.gaussian_shape, 1.2, 1.2),
-            ("priors.gaussian_rate", self.gaussian_rate, 0.1, 0.1),
+            ("priors.gaussian_shape", self.gaussian_shape, 1.2, 0.5),
+            ("priors.gaussian_rate", self.gaussian_rate, 0.1, 0.01),
             ("priors.relevance_shape", self.relevance_shape, 1e-3, 0.1),
             ("priors.relevance_rate", self.relevance_rate, 1e-3, 1e-3),
             ("priors.centre_precision", self.centre_precision, 1e-3, 1e-3),

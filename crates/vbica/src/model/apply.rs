@@ -1,6 +1,6 @@
 //! Applying a model to rows. Each row's result does not depend on the others.
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
 use super::{Cluster, Model};
@@ -64,6 +64,21 @@ impl Model {
             Parameters::AtMeans,
             rows.has_gaps,
         )
+    }
+
+    /// Writes a row's sources in cluster `c`, from its cells and its posterior means.
+    ///
+    /// A cluster with a source for every dimension cannot tell noise from sources, and the bound
+    /// then overstates the noise. Its complete rows are unmixed exactly instead of being shrunk.
+    fn read_sources(&self, c: usize, cells: ArrayView1<f64>, means: ArrayView1<f64>, mut out: ArrayViewMut1<f64>) {
+        let cluster = &self.clusters[c];
+        let square = cluster.sources.len() == self.context.scaling.rank() && self.posterior.student.is_none();
+        if square && !cells.iter().any(|cell| cell.is_nan()) {
+            let centred = &cells - &cluster.centre;
+ out.iter_mut().zip(cluster.unmixing.rows()).for_each(|(out, unmixing)| *out = unmixing.dot(&centred));
+        } else {
+            out.iter_mut().zip(&self.readings[c]).for_each(|(out, reading)| *out = reading.of(means));
+        }
     }
 
     /// A copy of the rows that `edit` has changed, chunk by chunk and in parallel.
@@ -140,9 +155,7 @@ impl Model {
                         explained.ln_densities[t] + unit_change(row),
                         explained.background[t],
                     );
-                    for (m, reading) in self.readings[c].iter().enumerate() {
-                        sources[(t, m)] = reading.of(explained.sources[c].row(t));
-                    }
+                    self.read_sources(c, rows.cells(row), explained.sources[c].row(t), sources.row_mut(t));
                 }
             });
         Ok(found)
@@ -200,19 +213,16 @@ impl Model {
         }
         let scaling = &self.context.scaling;
         self.edited(values, |explained, mut out| {
-            for (t, mut row) in out.rows_mut().into_iter().enumerate() {
+  let mut read = Array1::zeros(self.columns());
+  for (t, mut row) in out.rows_mut().into_iter().enumerate() {
                 let c = most_likely(explained.probabilities.row(t));
                 let sources = explained.sources[c].row(t);
+   self.read_sources(c, row.view(), sources, read.view_mut());
                 for (n, cell) in row.iter_mut().enumerate().filter(|(_, cell)| cell.is_nan()) {
                     *cell = scaling.offset[n]
                         + scaling.scale[n] * self.posterior.clusters[c].mixing.fitted(n, sources);
                 }
-                for (m, reading) in self.readings[c]
-                    .iter()
-                    .enumerate()
-                    .filter(|&(m, _)| without.contains(&(c, m)))
-                {
-                    row.scaled_add(-reading.of(sources), &self.clusters[c].mixing.column(m));
+                for m in (0..self.readings[c].len()).filter(|&m| without.contains(&(c, m))) { row.scaled_add(-read[m], &self.clusters[c].mixing.column(m));
                 }
             }
         })

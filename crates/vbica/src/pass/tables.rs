@@ -236,9 +236,9 @@ impl ClusterTables {
         let per_cell = if self.cells.is_some() {
             3 * packed_len(self.sources)
         } else {
-            3 * self.sources + 8
+            3 * self.sources
         };
-        self.columns * per_cell + 8 * self.sources * self.sources + 40 * self.gaussians.len()
+        self.columns * (per_cell + 8) + 8 * self.sources * self.sources + 40 * self.gaussians.len()
     }
 }
 

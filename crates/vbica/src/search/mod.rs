@@ -18,8 +18,16 @@ use crate::run::{Goal, Plan, Run};
 use crate::start::{Cloud, Group};
 use crate::{Event, Method, NoiseModel};
 
-/// How many groups each restart first sorts the rows into, in turn, before joining close ones.
-const FIRST_GROUPS: [usize; 4] = [8, 12, 5, 16];
+/// The restarts' starts, in turn: how many groups the rows are sorted into before close ones are
+/// joined, and the noise model if there are few columns.
+const STARTS: [(usize, NoiseModel); 4] = [
+    (8, NoiseModel::Single),
+    (12, NoiseModel::PerCluster),
+    (5, NoiseModel::SingleRelative),
+    (16, NoiseModel::PerCluster),
+];
+/// Up to this many columns, a noise level for each can stand in for sources from the first step.
+const FEW_COLUMNS: usize = 3;
 /// Moves can undo one another when J and the bound disagree, so a search makes at most this many
 /// for each cluster allowed.
 const MOVES_PER_CLUSTER: usize = 6;
@@ -47,12 +55,7 @@ pub(crate) fn search<'a>(
     if plan.options.method == Method::Paper {
         return paper::search(plan, rows, &mut random);
     }
-    let mut search = begin(
-        plan,
-        rows,
-        FIRST_GROUPS[restart % FIRST_GROUPS.len()],
-        random,
-    );
+    let mut search = begin(plan, rows, restart, random);
     search.run.limit = plan.options.max_iterations;
     search.run.climb(search.goal(1, f64::NEG_INFINITY));
     let first = search.run.posterior.clone();
@@ -78,8 +81,10 @@ pub(crate) fn search<'a>(
         search.move_sources();
     }
     let bimodal = plan.options.parts.veto && Search::bimodal_count(&search.run) > 0;
-    Found {
-        converged: !search.run.stopped(),
+    if plan.options.parts.sharpening && !search.run.stopped() {
+        search.sharpen();
+    }
+    Found { converged: !search.run.stopped(),
         run: search.run,
         first,
         bimodal,
@@ -90,9 +95,8 @@ pub(crate) fn search<'a>(
 fn begin<'a>(
     plan: &'a Plan<'a>,
     rows: &'a Rows<'a>,
-    groups: usize,
-    mut random: Random,
-) -> Search<'a> {
+    restart: usize, mut random: Random) -> Search<'a> {
+ let (groups, few_columns_noise) = STARTS[restart % STARTS.len()];
     let (options, weights) = (&plan.options, rows.weights());
     let has_background = options.tails != crate::Tails::Gaussian;
     let start = |filled: &ndarray::Array2<f64>, least: usize, most: usize, random: &mut Random| {
@@ -130,33 +134,23 @@ fn begin<'a>(
     let mut search = Search::new(start(&filled, least, most, &mut random), random);
     if options.noise != NoiseModel::Auto {
         search.run = search.with_noise(options.noise);
+    } else if plan.context.scaling.rank() <= FEW_COLUMNS {
+ let offered = noise::offered(few_columns_noise, plan);
+ search.run = search.with_noise(if offered { few_columns_noise } else { NoiseModel::PerColumn });
     }
     search
 }
 
-/// The last steps of the best restart: sharper sources, all the rows, and the final tolerance.
-/// Returns the run, and the length of its trace while it was on a sample.
-pub(crate) fn finish<'a>(
-    run: Run<'a>,
-    all_rows: Option<&'a Rows<'a>>,
-    random: Random,
-) -> (Run<'a>, usize) {
-    let plan = run.plan;
-    let mut search = Search::new(run, random);
-    if plan.options.parts.sharpening && !search.run.stopped() {
-        search.sharpen();
-    }
-    let (mut run, mut on_sample) = (search.run, 0);
+/// The last steps of the best restart: all the rows, and the final tolerance. Returns the length
+/// of its trace while it was on a sample.
+pub(crate) fn finish<'a>(run: &mut Run<'a>, all_rows: Option<&'a Rows<'a>>) -> usize {
+    let (plan, mut on_sample) = (run.plan, 0);
     if let Some(rows) = all_rows {
         on_sample = run.trace.len();
         run.rows = rows;
         run.adopt(Run::new(plan, rows, run.posterior.clone()), Event::AllRows);
     }
-    tails::drop_background(&mut run);
-    run.climb(Goal {
-        tolerance: plan.options.tolerance,
-        steps: usize::MAX,
-        target: f64::NEG_INFINITY,
-    });
-    (run, on_sample)
+    tails::drop_background(run);
+    run.climb(Goal { tolerance: plan.options.tolerance, steps: usize::MAX, target: f64::NEG_INFINITY });
+    on_sample
 }

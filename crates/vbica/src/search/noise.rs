@@ -15,6 +15,12 @@ const MOST_EXTRA_SOURCES: usize = 2;
 /// source per cluster may still win once sources are dropped.
 const COST_OF_A_PARAMETER: f64 = 8.0;
 
+/// Whether the bound may choose this model. In two dimensions, a cluster's own levels are sources
+/// along the axes by another name, and the bound charges less for them than for real ones.
+pub(super) fn offered(model: NoiseModel, plan: &Plan) -> bool {
+    model != NoiseModel::PerCluster || plan.context.scaling.rank() > 2
+}
+
 /// Makes the clusters share their noise as `model` says. A single level is the given `variance`,
 /// or else the lowest; a column's level is its lowest.
 pub(super) fn tie(
@@ -103,7 +109,7 @@ impl<'a> Search<'a> {
         let mut best: Option<Run> = None;
         for model in NoiseModel::CHOICES {
             let same = model == current || (count == 1 && by_column(model) && by_column(current));
-            if plan.options.noise != NoiseModel::Auto || same || self.run.stopped() {
+            if plan.options.noise != NoiseModel::Auto || same || !offered(model, plan) || self.run.stopped() {
                 continue;
             }
             let target = Self::target(best.as_ref().unwrap_or(&self.run));

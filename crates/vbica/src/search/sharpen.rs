@@ -8,12 +8,16 @@ use crate::run::Run;
 use crate::start::Histogram;
 
 /// Updates of each candidate density.
-const STEPS: usize = 40;
-/// The counts of Gaussians that are compared.
-const COUNTS: std::ops::RangeInclusive<usize> = 2..=8;
+const STEPS: usize = 30;
+/// The counts of Gaussians that are compared. More than six did not raise the SNR of any family.
+const COUNTS: [usize; 4] = [2, 3, 4, 6];
+/// The bound charges a Gaussian about this many nats, mostly for the breadth of its priors. That
+/// asks how few Gaussians describe a source, whereas the unmixing gains from every one that helps
+/// to follow an edge. So the charge is refunded when counts are compared.
+const REFUND: f64 = 7.0;
 
 impl Search<'_> {
-    /// Refits each source's density with the count that the bound prefers.
+    /// Refits each source's density with the count that suits it. The bound may fall by the refunds.
     pub(super) fn sharpen(&mut self) {
         let plan = self.run.plan;
         let mut posterior = self.run.posterior.clone();
@@ -26,7 +30,11 @@ impl Search<'_> {
                     values.iter().copied().zip(group.weights.iter().copied()),
                     0.0,
                 );
-                let fits = COUNTS.map(|count| histogram.fit(count, STEPS, &plan.context.prior));
+                let fit = |count: usize| {
+  let (density, bound) = histogram.fit(count, STEPS, &plan.context.prior);
+  (density, bound + REFUND * count as f64)
+};
+let fits = COUNTS.into_iter().map(fit);
                 if let Some((best, _)) = fits.max_by(|a, b| a.1.total_cmp(&b.1)) {
                     *source = best;
                 }
@@ -34,8 +42,13 @@ impl Search<'_> {
         }
         let mut trial = Run::new(plan, self.run.rows, posterior);
         trial.climb(self.trial_goal(f64::NEG_INFINITY));
-        if trial.bound > self.run.bound {
+        if refunded(&trial) > refunded(&self.run) {
             self.run.adopt(trial, Event::Sharpened);
         }
     }
+}
+
+fn refunded(run: &Run) -> f64 {
+    let sources = run.posterior.clusters.iter().flat_map(|cluster| &cluster.sources);
+    run.bound + REFUND * sources.map(|source| source.components.len()).sum::<usize>() as f64
 }
