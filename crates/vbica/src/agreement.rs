@@ -4,6 +4,7 @@ use ndarray::{Array2, Axis, concatenate, s};
 use rayon::prelude::*;
 
 use crate::data::Sample;
+use crate::pass::Exact;
 use crate::start::Moments;
 use crate::{Error, Inference, Model, Stability};
 
@@ -19,7 +20,7 @@ pub(crate) fn stability(
     let models: Vec<&Model> = std::iter::once(model).chain(others).collect();
     let found = models
         .par_iter()
-        .map(|model| model.infer(sample.values.view(), false))
+        .map(|model| model.infer(sample.values.view(), Exact::Nowhere))
         .collect::<Result<Vec<_>, _>>()?;
     let share = 1.0 / others.len() as f64;
     let of_cluster = |(c, cluster): (usize, &crate::Cluster)| {

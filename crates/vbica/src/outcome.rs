@@ -71,6 +71,8 @@ pub enum Event {
     SplitByJ,
     /// A cluster was split to reach the count asked for.
     SplitToCount,
+    /// Rows that belonged to no cluster became one.
+    Birth,
     /// Two clusters became one.
     Merge,
     /// A cluster lost all its rows.
@@ -101,6 +103,7 @@ impl fmt::Display for Event {
             Self::Split => "split",
             Self::SplitByJ => "split by J",
             Self::SplitToCount => "split to count",
+            Self::Birth => "birth",
             Self::Merge => "merge",
             Self::Death => "death",
             Self::Removal => "cluster removed",

@@ -46,7 +46,9 @@ impl Priors {
             ),
             (
                 "priors.gaussian_concentration",
-                self.gaussian_concentration, 1e-3, 1.0,
+                self.gaussian_concentration,
+                1e-3,
+                1.0,
             ),
             (
                 "priors.gaussian_mean_precision",

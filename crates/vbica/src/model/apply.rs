@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMu
 use rayon::prelude::*;
 
 use super::{Cluster, Model};
-use crate::pass::{Explained, Parameters, Tables, most_likely};
+use crate::pass::{Exact, Explained, Parameters, Tables, most_likely};
 use crate::rows::Rows;
 use crate::{Data, Error};
 
@@ -46,6 +46,14 @@ impl Model {
                 .all(|cluster| choices(cluster) <= MOST_CHOICES)
     }
 
+    fn exact(&self, wanted: Exact) -> Exact {
+        if self.density_is_exact() {
+            wanted
+        } else {
+            Exact::Nowhere
+        }
+    }
+
     pub(super) fn rows<'a>(&'a self, data: Data<'a>) -> Result<Rows<'a>, Error> {
         if data.values.ncols() != self.columns() {
             let (found, expected) = (data.values.ncols(), self.columns());
@@ -70,14 +78,25 @@ impl Model {
     ///
     /// A cluster with a source for every dimension cannot tell noise from sources, and the bound
     /// then overstates the noise. Its complete rows are unmixed exactly instead of being shrunk.
-    fn read_sources(&self, c: usize, cells: ArrayView1<f64>, means: ArrayView1<f64>, mut out: ArrayViewMut1<f64>) {
+    fn read_sources(
+        &self,
+        c: usize,
+        cells: ArrayView1<f64>,
+        means: ArrayView1<f64>,
+        mut out: ArrayViewMut1<f64>,
+    ) {
         let cluster = &self.clusters[c];
-        let square = cluster.sources.len() == self.context.scaling.rank() && self.posterior.student.is_none();
+        let square = cluster.sources.len() == self.context.scaling.rank()
+            && self.posterior.student.is_none();
         if square && !cells.iter().any(|cell| cell.is_nan()) {
             let centred = &cells - &cluster.centre;
- out.iter_mut().zip(cluster.unmixing.rows()).for_each(|(out, unmixing)| *out = unmixing.dot(&centred));
+            out.iter_mut()
+                .zip(cluster.unmixing.rows())
+                .for_each(|(out, unmixing)| *out = unmixing.dot(&centred));
         } else {
-            out.iter_mut().zip(&self.readings[c]).for_each(|(out, reading)| *out = reading.of(means));
+            out.iter_mut()
+                .zip(&self.readings[c])
+                .for_each(|(out, reading)| *out = reading.of(means));
         }
     }
 
@@ -90,7 +109,7 @@ impl Model {
         let rows = self.rows(Data::new(values))?;
         let (tables, exact, mut out) = (
             self.tables(&rows),
-            self.density_is_exact(),
+            self.exact(Exact::WhereContested),
             values.as_standard_layout().into_owned(),
         );
         let chunks: Vec<_> = out
@@ -105,10 +124,10 @@ impl Model {
 
     /// Clusters, probabilities, densities and sources of rows in which NaN marks a gap.
     pub fn apply(&self, rows: ArrayView2<f64>) -> Result<Inference, Error> {
-        self.infer(rows, self.density_is_exact())
+        self.infer(rows, self.exact(Exact::Everywhere))
     }
 
-    pub(crate) fn infer(&self, values: ArrayView2<f64>, exact: bool) -> Result<Inference, Error> {
+    pub(crate) fn infer(&self, values: ArrayView2<f64>, exact: Exact) -> Result<Inference, Error> {
         let rows = self.rows(Data::new(values))?;
         let (tables, unit_change, size) = (
             self.tables(&rows),
@@ -123,7 +142,7 @@ impl Model {
             cluster: vec![0; count],
             probabilities: Array2::zeros((count, self.clusters.len())),
             log_density: Array1::zeros(count),
-            exact,
+            exact: exact == Exact::Everywhere,
             sources: Array2::from_elem((count, widest), f64::NAN),
             outlier: Array1::zeros(count),
         };
@@ -155,7 +174,12 @@ impl Model {
                         explained.ln_densities[t] + unit_change(row),
                         explained.background[t],
                     );
-                    self.read_sources(c, rows.cells(row), explained.sources[c].row(t), sources.row_mut(t));
+                    self.read_sources(
+                        c,
+                        rows.cells(row),
+                        explained.sources[c].row(t),
+                        sources.row_mut(t),
+                    );
                 }
             });
         Ok(found)
@@ -213,16 +237,17 @@ impl Model {
         }
         let scaling = &self.context.scaling;
         self.edited(values, |explained, mut out| {
-  let mut read = Array1::zeros(self.columns());
-  for (t, mut row) in out.rows_mut().into_iter().enumerate() {
+            let mut read = Array1::zeros(self.columns());
+            for (t, mut row) in out.rows_mut().into_iter().enumerate() {
                 let c = most_likely(explained.probabilities.row(t));
                 let sources = explained.sources[c].row(t);
-   self.read_sources(c, row.view(), sources, read.view_mut());
+                self.read_sources(c, row.view(), sources, read.view_mut());
                 for (n, cell) in row.iter_mut().enumerate().filter(|(_, cell)| cell.is_nan()) {
                     *cell = scaling.offset[n]
                         + scaling.scale[n] * self.posterior.clusters[c].mixing.fitted(n, sources);
                 }
-                for m in (0..self.readings[c].len()).filter(|&m| without.contains(&(c, m))) { row.scaled_add(-read[m], &self.clusters[c].mixing.column(m));
+                for m in (0..self.readings[c].len()).filter(|&m| without.contains(&(c, m))) {
+                    row.scaled_add(-read[m], &self.clusters[c].mixing.column(m));
                 }
             }
         })

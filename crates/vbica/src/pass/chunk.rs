@@ -4,9 +4,11 @@ use std::cell::RefCell;
 
 use math::simd::{self, LANES, Pack};
 
+use super::ONCE;
 use super::accumulate::Accumulate;
 use super::infer::{Enumerate, Infer, Rounds, Work};
 use super::members::Members;
+use super::prime::Prime;
 use super::record::{Layout, Part, Scalars};
 use super::sums::Sums;
 use super::tables::{ClusterTables, Tables};
@@ -126,8 +128,30 @@ impl<'a> Chunk<'a> {
         });
     }
 
-    /// Fills cluster `c`'s records, and returns the members with their new state.
-    pub(super) fn infer(
+    /// Fills cluster `c`'s records for its members, and returns them with their new state.
+    pub(super) fn infer_members(
+        &self,
+        c: usize,
+        tables: &ClusterTables,
+        before: &Members,
+        scratch: &mut Scratch,
+    ) -> Members {
+        self.gather(tables, &before.places, true, &mut scratch.sheets[c]);
+        Self::infer(
+            c,
+            tables,
+            Members {
+                places: before.places.clone(),
+                shares: Vec::new(),
+                state: before.state.clone(),
+            },
+            ONCE,
+            scratch,
+        )
+    }
+
+    /// The same for all the chunk's rows. Those that were not members start cold.
+    pub(super) fn infer_all(
         &self,
         c: usize,
         tables: &ClusterTables,
@@ -135,9 +159,39 @@ impl<'a> Chunk<'a> {
         rounds: Rounds,
         scratch: &mut Scratch,
     ) -> Members {
+        if before.places.len() == self.list.len() {
+            return self.infer_members(c, tables, before, scratch);
+        }
+        let (mut all, sheet) = (
+            Members::cold((0..self.list.len() as u16).collect(), tables),
+            &mut scratch.sheets[c],
+        );
+        self.gather(tables, &all.places, true, sheet);
+        if tables.needs_priming {
+            let (records, work) = (
+                &mut sheet.packs[..sheet.used],
+                Work::new(tables, &mut scratch.work),
+            );
+            simd::dispatch(Prime {
+                tables,
+                layout: sheet.layout,
+                records,
+                state: &mut all.state,
+                work,
+            });
+        }
+        all.resume(before, tables);
+        Self::infer(c, tables, all, rounds, scratch)
+    }
+
+    fn infer(
+        c: usize,
+        tables: &ClusterTables,
+        mut members: Members,
+        rounds: Rounds,
+        scratch: &mut Scratch,
+    ) -> Members {
         let sheet = &mut scratch.sheets[c];
-        self.gather(tables, &before.places, true, sheet);
-        let mut after = before.state.clone();
         let (records, work) = (
             &mut sheet.packs[..sheet.used],
             Work::new(tables, &mut scratch.work),
@@ -147,14 +201,10 @@ impl<'a> Chunk<'a> {
             layout: sheet.layout,
             rounds,
             records,
-            state: &mut after,
+            state: &mut members.state,
             work,
         });
-        Members {
-            places: before.places.clone(),
-            shares: Vec::new(),
-            state: after,
-        }
+        members
     }
 
     /// Fills cluster `c`'s records with the exact scores of the rows at these places.

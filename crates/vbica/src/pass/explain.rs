@@ -10,7 +10,16 @@ use super::tables::Tables;
 use crate::rows::{Row, Rows};
 
 /// A cluster whose bound for a row is this many nats below the best is not worth an exact sum.
-const OUT_OF_REACH: f64 = 200.0;
+const OUT_OF_REACH: f64 = 60.0;
+
+/// For which rows the sum over Gaussians is exact, rather than bounded.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Exact {
+    Nowhere,
+    /// Where more than one cluster is in reach, which is enough for the probabilities.
+    WhereContested,
+    Everywhere,
+}
 
 /// One chunk of rows, explained. All numbers are in standardised units.
 pub(crate) struct Explained<'a> {
@@ -41,21 +50,15 @@ impl<'a> Explained<'a> {
         Chunk::size(rows)
     }
 
-    /// Explains chunk `index`. With `exact`, densities sum over the Gaussians rather than bound them.
-    pub(crate) fn new(tables: &Tables, rows: &'a Rows<'a>, index: usize, exact: bool) -> Self {
+    /// Explains chunk `index`.
+    pub(crate) fn new(tables: &Tables, rows: &'a Rows<'a>, index: usize, exact: Exact) -> Self {
         let chunk = Chunk::new(rows, index);
         let count = chunk.list.len();
         let mut scores = Array2::zeros((count, tables.clusters.len()));
         let mut sources = Vec::new();
         Scratch::with(1, |scratch| {
             for (tables, mut scores) in tables.clusters.iter().zip(scores.columns_mut()) {
-                chunk.infer(
-                    0,
-                    tables,
-                    &Members::cold((0..count as u16).collect(), tables),
-                    THOROUGH,
-                    scratch,
-                );
+                chunk.infer_all(0, tables, &Members::default(), THOROUGH, scratch);
                 let sheet = &scratch.sheets[0];
                 scores
                     .iter_mut()
@@ -65,15 +68,20 @@ impl<'a> Explained<'a> {
                     sheet.get(t, Part::Means, m)
                 }));
             }
-            if exact {
-                let best: Vec<f64> = scores
-                    .rows()
-                    .into_iter()
-                    .map(|row| row[most_likely(row)])
-                    .collect();
+            if exact != Exact::Nowhere {
+                let least = |row: ArrayView1<f64>| {
+                    let least = row[most_likely(row)] - OUT_OF_REACH;
+                    let contested = row.iter().filter(|&&score| score > least).count() > 1;
+                    if contested || exact == Exact::Everywhere {
+                        least
+                    } else {
+                        f64::INFINITY
+                    }
+                };
+                let least: Vec<f64> = scores.rows().into_iter().map(least).collect();
                 for (tables, mut scores) in tables.clusters.iter().zip(scores.columns_mut()) {
                     let near: Vec<u16> = (0..count)
-                        .filter(|&t| scores[t] > best[t] - OUT_OF_REACH)
+                        .filter(|&t| scores[t] > least[t])
                         .map(|t| t as u16)
                         .collect();
                     chunk.enumerate(0, tables, &near, scratch);

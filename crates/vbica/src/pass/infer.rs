@@ -33,7 +33,7 @@ pub(super) struct Work<'a> {
     side: &'a mut [Pack],
     step: &'a mut [Pack],
     image: &'a mut [Pack],
-    state: &'a mut [Pack],
+    pub(super) state: &'a mut [Pack],
 }
 
 impl<'a> Work<'a> {

@@ -36,13 +36,11 @@ impl Members {
         }
     }
 
-    /// All `rows` rows of the chunk; the members keep their state.
-    pub(super) fn widened(&self, rows: usize, tables: &ClusterTables) -> Self {
-        let mut all = Self::cold((0..rows as u16).collect(), tables);
-        for (member, &place) in self.places.iter().enumerate() {
-            all.copy_state(place.into(), self, member, tables.state_len());
+    /// Takes over the state of earlier members. These must be all the chunk's rows.
+    pub(super) fn resume(&mut self, earlier: &Self, tables: &ClusterTables) {
+        for (member, &place) in earlier.places.iter().enumerate() {
+            self.copy_state(place.into(), earlier, member, tables.state_len());
         }
-        all
     }
 
     /// Without the rows whose share is negligible.

@@ -8,11 +8,12 @@ mod chunk;
 mod explain;
 mod infer;
 mod members;
+mod prime;
 mod record;
 mod sums;
 mod tables;
 
-pub(crate) use explain::{Explained, most_likely};
+pub(crate) use explain::{Exact, Explained, most_likely};
 pub(crate) use sums::{ClusterSums, GaussianSums, Sums, TailSums};
 pub(crate) use tables::{Parameters, Tables};
 
@@ -31,11 +32,11 @@ const ONCE: Rounds = Rounds {
 /// For rows that start cold, and will go on in later passes. Student-t noise needs more rounds,
 /// to find the wild cells.
 const BRIEF: Rounds = Rounds {
-    most: 3,
+    most: 2,
     tolerance: 1e-3,
 };
 const BRIEF_STUDENT: Rounds = Rounds {
-    most: 10,
+    most: 5,
     tolerance: 1e-3,
 };
 /// For rows that start cold and get one pass.
@@ -106,16 +107,9 @@ impl Pass {
             let mut members = Scratch::with(tables.clusters.len(), |scratch| {
                 let infer = |(c, tables)| {
                     let before = last.map_or(&nobody, |last| &last.chunks[index][c]);
-                    if reach == Reach::Members || before.places.len() == chunk.list.len() {
-                        chunk.infer(c, tables, before, ONCE, scratch)
-                    } else {
-                        chunk.infer(
-                            c,
-                            tables,
-                            &before.widened(chunk.list.len(), tables),
-                            cold,
-                            scratch,
-                        )
+                    match reach {
+                        Reach::Members => chunk.infer_members(c, tables, before, scratch),
+                        Reach::All => chunk.infer_all(c, tables, before, cold, scratch),
                     }
                 };
                 let mut members: Vec<Members> =

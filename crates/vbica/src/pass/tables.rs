@@ -8,6 +8,9 @@ use ndarray::{Array2, Axis, aview1};
 
 use crate::posterior::{Analyser, Context, Posterior, Student};
 
+/// The noise blurs a Gaussian whose precision is this share of what the cells give its source.
+const BLUR: f64 = 0.2;
+
 /// How the parameters enter a row's score.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Parameters {
@@ -23,8 +26,9 @@ pub(super) struct GaussianTerm {
     pub(super) constant: f64,
     pub(super) precision: f64,
     pub(super) mean: f64,
-    /// ⟨π⟩, from which Q(k) starts.
-    pub(super) weight: f64,
+    /// What stands in for Q(k) in a row's first Eq. 13, so that the prior there is one Gaussian with
+    /// the source's mean and variance. ⟨π⟩ itself would trap outlying rows in the narrowest Gaussian.
+    pub(super) start: f64,
 }
 
 /// The covariance of Q(s) that all complete rows share: (⟨AᵀΨA⟩ + diag b̄)⁻¹.
@@ -71,6 +75,8 @@ pub(crate) struct ClusterTables {
     pub(super) shared: Option<SharedCovariance>,
     pub(super) cells: Option<CellTables>,
     pub(super) student: Option<Student>,
+    /// Whether the noise is wide enough to blur some source's Gaussians.
+    pub(super) needs_priming: bool,
 }
 
 pub(crate) struct Tables {
@@ -163,7 +169,7 @@ impl ClusterTables {
                     constant,
                     precision: gaussian.precision,
                     mean: gaussian.mean,
-                    weight,
+                    start: weight / (gaussian.precision * source.variance),
                 });
             }
         }
@@ -171,10 +177,17 @@ impl ClusterTables {
         let gram = mixing.mean_gram(&precisions) + &uncertainty;
         let ln_normaliser = student.map_or(-0.5 * LN_2PI, Student::ln_normaliser);
         let shares = cluster.shares_covariance && student.is_none();
+        let blurred = |(m, span): (usize, &Range<usize>)| {
+            gaussians[span.clone()]
+                .iter()
+                .any(|gaussian| gaussian.precision > BLUR * gram[(m, m)])
+        };
+        let needs_priming = spans.iter().enumerate().any(blurred);
         Self {
             columns,
             sources,
             ln_weight: 0.0,
+            needs_priming,
             dependence_gain: context
                 .scaling
                 .conditioning(&precisions)
@@ -226,7 +239,7 @@ impl ClusterTables {
     pub(super) fn cold_state(&self) -> impl Iterator<Item = f64> {
         self.gaussians
             .iter()
-            .map(|gaussian| gaussian.weight)
+            .map(|gaussian| gaussian.start)
             .chain(std::iter::repeat(1.0))
             .take(self.state_len())
     }

@@ -6,7 +6,7 @@ use crate::posterior::{Analyser, SourceDensity};
 use crate::run::Plan;
 
 /// A Gaussian has real weight from this share of its cluster and this many rows.
-const REAL_SHARE: f64 = 0.03;
+const REAL_SHARE: f64 = 0.05;
 const REAL_ROWS: f64 = 10.0;
 /// A valley is real if the density falls to this share of the lower peak. Equal Gaussians at
 /// J = 5 fall to 0.09.
@@ -68,6 +68,8 @@ pub(super) fn paper_valley(cluster: &Analyser, plan: &Plan) -> Option<Valley> {
 /// seen through the noise. A hard floor or a few outliers then give no split.
 pub(super) fn real_valley(cluster: &Analyser, plan: &Plan) -> Option<Valley> {
     let noise = cluster.mixing.source_noise(&cluster.precisions());
+    // In N dimensions, some direction sets almost any N/2 rows apart from the rest.
+    let real_rows = REAL_ROWS.max(0.5 * plan.context.scaling.rank() as f64);
     let mut valleys = Vec::new();
     for (source, density) in cluster.sources.iter().enumerate() {
         let mut gaussians = living(density, cluster.rows);
@@ -82,7 +84,7 @@ pub(super) fn real_valley(cluster: &Analyser, plan: &Plan) -> Option<Valley> {
         };
         let real: Vec<_> = gaussians
             .iter()
-            .filter(|(weight, _)| *weight >= REAL_SHARE && weight * cluster.rows >= REAL_ROWS)
+            .filter(|(weight, _)| *weight >= REAL_SHARE && weight * cluster.rows >= real_rows)
             .collect();
         for (&&left, &&right) in real
             .iter()

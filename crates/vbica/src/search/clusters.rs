@@ -1,13 +1,15 @@
 //! Moves that change the clusters.
 
 use super::bimodal;
-use super::state::{Move, Search};
+use super::state::{FEW_OUTLIERS, Move, Search};
 use crate::Event;
 use crate::posterior::Analyser;
 use crate::start::{Cloud, Group, Groups, Moments};
 
 /// Clusters that are this many nats a row apart as Gaussians are not worth trying to merge.
 const FAR_APART: f64 = 1.0;
+/// The fewest of the background's rows that may become a cluster.
+const FEWEST_ROWS: f64 = 5.0;
 /// Partners tried for each cluster.
 const PARTNERS: usize = 2;
 
@@ -21,7 +23,8 @@ impl Search<'_> {
             return true;
         }
         options.parts.cluster_moves
-            && (self.merge()
+            && ((room && self.birth())
+                || self.merge()
                 || (room && (0..count).any(|c| self.split(c)))
                 || self.remove()
                 || (0..count).any(|c| self.restart(c)))
@@ -167,6 +170,46 @@ impl Search<'_> {
             .into_iter()
             .for_each(|c| _ = self.first_try(c, Move::Merge));
         false
+    }
+
+    /// Tries a cluster for the background's rows, or for half of them, if they lie closer together
+    /// than the data as a whole.
+    fn birth(&mut self) -> bool {
+        let untried = (0..self.clusters().len())
+            .filter(|&c| self.first_try(c, Move::Birth))
+            .count();
+        let outliers = self.run.pass.sums.background;
+        if untried == 0 || outliers < FEWEST_ROWS {
+            return false;
+        }
+        let all = Group::new(self.filled.view(), &self.weights_with_background(&[]));
+        let halves = Cloud::new(all.rows.view(), &all.weights, false)
+            .halves(&mut self.random)
+            .unwrap_or_default();
+        let is_tight = |group: &Group| {
+            group.moments.weight >= FEWEST_ROWS
+                && group.moments.covariance.diag().mean() < Some(1.0)
+        };
+        let groups = [&all.weights]
+            .into_iter()
+            .chain(&halves)
+            .map(|weights| Group::new(all.rows.view(), weights));
+        let Some(group) = groups.into_iter().find(is_tight) else {
+            return false;
+        };
+        let born = self.cluster_for(&group);
+        let mut trial = self.run.replacing(&[], vec![born]);
+        if outliers <= FEW_OUTLIERS * self.run.rows.weight {
+            return self.judge(trial, Event::Birth);
+        }
+        trial.climb(self.trial_goal(f64::NEG_INFINITY));
+        let lasted =
+            trial.bound.is_finite() && trial.posterior.clusters.len() > self.clusters().len();
+        if lasted {
+            self.run.adopt(trial, Event::Birth);
+            self.settle();
+        }
+        lasted
     }
 
     /// Tries without the smallest cluster, whose rows may belong to several others.

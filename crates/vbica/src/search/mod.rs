@@ -84,7 +84,8 @@ pub(crate) fn search<'a>(
     if plan.options.parts.sharpening && !search.run.stopped() {
         search.sharpen();
     }
-    Found { converged: !search.run.stopped(),
+    Found {
+        converged: !search.run.stopped(),
         run: search.run,
         first,
         bimodal,
@@ -95,8 +96,10 @@ pub(crate) fn search<'a>(
 fn begin<'a>(
     plan: &'a Plan<'a>,
     rows: &'a Rows<'a>,
-    restart: usize, mut random: Random) -> Search<'a> {
- let (groups, few_columns_noise) = STARTS[restart % STARTS.len()];
+    restart: usize,
+    mut random: Random,
+) -> Search<'a> {
+    let (groups, few_columns_noise) = STARTS[restart % STARTS.len()];
     let (options, weights) = (&plan.options, rows.weights());
     let has_background = options.tails != crate::Tails::Gaussian;
     let start = |filled: &ndarray::Array2<f64>, least: usize, most: usize, random: &mut Random| {
@@ -135,8 +138,12 @@ fn begin<'a>(
     if options.noise != NoiseModel::Auto {
         search.run = search.with_noise(options.noise);
     } else if plan.context.scaling.rank() <= FEW_COLUMNS {
- let offered = noise::offered(few_columns_noise, plan);
- search.run = search.with_noise(if offered { few_columns_noise } else { NoiseModel::PerColumn });
+        let offered = noise::offered(few_columns_noise, plan);
+        search.run = search.with_noise(if offered {
+            few_columns_noise
+        } else {
+            NoiseModel::PerColumn
+        });
     }
     search
 }
@@ -151,6 +158,10 @@ pub(crate) fn finish<'a>(run: &mut Run<'a>, all_rows: Option<&'a Rows<'a>>) -> u
         run.adopt(Run::new(plan, rows, run.posterior.clone()), Event::AllRows);
     }
     tails::drop_background(run);
-    run.climb(Goal { tolerance: plan.options.tolerance, steps: usize::MAX, target: f64::NEG_INFINITY });
+    run.climb(Goal {
+        tolerance: plan.options.tolerance,
+        steps: usize::MAX,
+        target: f64::NEG_INFINITY,
+    });
     on_sample
 }

@@ -109,7 +109,11 @@ impl<'a> Search<'a> {
         let mut best: Option<Run> = None;
         for model in NoiseModel::CHOICES {
             let same = model == current || (count == 1 && by_column(model) && by_column(current));
-            if plan.options.noise != NoiseModel::Auto || same || !offered(model, plan) || self.run.stopped() {
+            if plan.options.noise != NoiseModel::Auto
+                || same
+                || !offered(model, plan)
+                || self.run.stopped()
+            {
                 continue;
             }
             let target = Self::target(best.as_ref().unwrap_or(&self.run));

@@ -22,16 +22,16 @@ const INITIAL_NOISE: f64 = 0.1;
 const CHECK_EVERY: usize = 25;
 /// After the first check, one pass in this many scores every row in every cluster.
 const FULL_PASS_EVERY: usize = 5;
-/// A truly Gaussian source collapses every time, and an outlier splits off every time. Each
-/// remedy is therefore applied at most this many times for each cluster allowed.
-const REMEDIES_PER_CLUSTER: usize = 2;
+/// A truly Gaussian source collapses every time, so sources are reinitialised only this often.
+const MOST_REINITIALISATIONS: usize = 5;
 
 pub(super) fn search<'a>(plan: &'a Plan<'a>, rows: &'a Rows<'a>, random: &mut Random) -> Found<'a> {
     let options = &plan.options;
     let mut run = Run::new(plan, rows, random_start(plan, rows, random));
     run.limit = options.max_iterations;
     let mut first = None;
-    let [mut splits, mut reinitialisations] = [REMEDIES_PER_CLUSTER * options.max_clusters; 2];
+    // An outlier splits off and dies every time, so splits are limited too.
+    let (mut splits, mut reinitialisations) = (options.max_clusters, MOST_REINITIALISATIONS);
     let mut converged = false;
     while !converged && !run.stopped() {
         let before = run.bound;

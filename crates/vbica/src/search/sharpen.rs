@@ -31,10 +31,10 @@ impl Search<'_> {
                     0.0,
                 );
                 let fit = |count: usize| {
-  let (density, bound) = histogram.fit(count, STEPS, &plan.context.prior);
-  (density, bound + REFUND * count as f64)
-};
-let fits = COUNTS.into_iter().map(fit);
+                    let (density, bound) = histogram.fit(count, STEPS, &plan.context.prior);
+                    (density, bound + REFUND * count as f64)
+                };
+                let fits = COUNTS.into_iter().map(fit);
                 if let Some((best, _)) = fits.max_by(|a, b| a.1.total_cmp(&b.1)) {
                     *source = best;
                 }
@@ -49,6 +49,10 @@ let fits = COUNTS.into_iter().map(fit);
 }
 
 fn refunded(run: &Run) -> f64 {
-    let sources = run.posterior.clusters.iter().flat_map(|cluster| &cluster.sources);
+    let sources = run
+        .posterior
+        .clusters
+        .iter()
+        .flat_map(|cluster| &cluster.sources);
     run.bound + REFUND * sources.map(|source| source.components.len()).sum::<usize>() as f64
 }

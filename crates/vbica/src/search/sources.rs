@@ -11,6 +11,10 @@ use crate::start::{Moments, Spectrum};
 /// How much the noise is lowered to make room for a source that it may have been hiding.
 const ROOM: f64 = 10.0;
 
+/// A source with this signal-to-noise ratio is not worth trying to drop, unless it lies mostly in
+/// one column or leaves too few dimensions to measure the noise in.
+const CLEARLY_REAL: f64 = 100.0;
+
 impl Search<'_> {
     /// Drops and adds sources until no cluster gains by it.
     pub(super) fn move_sources(&mut self) {
@@ -32,6 +36,21 @@ impl Search<'_> {
         else {
             return false;
         };
+        let powers: Vec<f64> = cluster
+            .mixing
+            .mean
+            .column(weakest)
+            .iter()
+            .zip(cluster.precisions())
+            .map(|(a, noise)| a * a * noise)
+            .collect();
+        let spread = powers.iter().all(|power| 2.0 * power < powers.iter().sum());
+        if strengths[weakest] > CLEARLY_REAL
+            && spread
+            && strengths.len() + 2 <= self.run.plan.context.scaling.rank()
+        {
+            return false;
+        }
         let mut smaller = cluster.without_source(weakest, &self.run.plan.context.prior);
         smaller.tried = Move::Add as u8;
         self.try_replacing(&[c], vec![smaller], Event::SourceDropped)

@@ -4,9 +4,9 @@ use math::{Gamma, Random};
 use ndarray::Array2;
 
 use super::bimodal;
-use crate::pass::{Explained, Parameters, Tables, most_likely};
+use crate::pass::{Exact, Explained, Parameters, Tables, most_likely};
 use crate::posterior::{Analyser, Posterior};
-use crate::rows::Rows;
+use crate::rows::Row;
 use crate::run::{Goal, Run};
 use crate::start::Group;
 use crate::{Event, NoiseModel};
@@ -24,6 +24,10 @@ const STEPS_OF_DOUBT: f64 = 5.0;
 /// A move that loses less than this on its own rows, in nats a row, may win once rows can change cluster.
 const NEAR_MISS: f64 = 0.02;
 
+/// The background is for a few wild rows. With little data it is cheaper than any cluster, so no
+/// move may take it past this share of the rows.
+pub(super) const FEW_OUTLIERS: f64 = 0.1;
+
 /// The moves that are remembered as tried on a cluster.
 #[derive(Clone, Copy)]
 pub(super) enum Move {
@@ -34,6 +38,8 @@ pub(super) enum Move {
     SplitByJ = 16,
     Restart = 32,
     Remove = 64,
+    /// Remembered on every cluster, so that any new one allows it again.
+    Birth = 128,
 }
 
 #[derive(Clone)]
@@ -90,7 +96,15 @@ impl<'a> Search<'a> {
     }
 
     pub(super) fn settle(&mut self) {
-        self.run.climb(self.goal(SETTLING_STEPS, f64::NEG_INFINITY));
+        let goal = self.goal(SETTLING_STEPS, f64::NEG_INFINITY);
+        self.run.climb(goal);
+        // Rows lock into their Gaussians over a climb. A trial starts them afresh, and must not win by that alone.
+        let fresh = Run::new(self.run.plan, self.run.rows, self.run.posterior.clone());
+        if fresh.bound > Self::target(&self.run) && !self.run.stopped() {
+            self.run.trace.push((fresh.bound, None));
+            (self.run.pass, self.run.bound) = (fresh.pass, fresh.bound);
+            self.run.climb(goal);
+        }
         self.fill();
     }
 
@@ -110,7 +124,7 @@ impl<'a> Search<'a> {
             .axis_chunks_iter_mut(ndarray::Axis(0), Explained::size(rows))
             .enumerate()
         {
-            let explained = Explained::new(&tables, rows, index, false);
+            let explained = Explained::new(&tables, rows, index, Exact::Nowhere);
             for (t, (row, mut filled)) in explained.rows.iter().zip(filled.rows_mut()).enumerate() {
                 let c = most_likely(explained.probabilities.row(t));
                 for (n, _) in rows
@@ -160,21 +174,21 @@ impl<'a> Search<'a> {
         cluster
     }
 
-    /// The rows of some clusters and of the background, each with its weight in them.
-    fn own_rows(&self, clusters: &[usize]) -> Rows<'a> {
+    /// Each row's weight in some clusters and the background; 0 where that is negligible.
+    pub(super) fn weights_with_background(&self, clusters: &[usize]) -> Vec<f64> {
         let others: Vec<usize> = (0..self.clusters().len())
             .filter(|c| !clusters.contains(c))
             .collect();
-        let left = self
-            .weights_in(&others)
+        let left = |(taken, row): (f64, &Row)| {
+            Some(row.weight - taken)
+                .filter(|&left| left > 1e-4 * row.weight)
+                .unwrap_or(0.0)
+        };
+        self.weights_in(&others)
             .into_iter()
             .zip(&self.run.rows.list)
-            .map(|(taken, row)| (row.weight - taken, row.weight));
-        self.run.rows.select(
-            left.enumerate()
-                .filter(|(_, (left, weight))| *left > 1e-4 * weight)
-                .map(|(at, (left, _))| (at, left)),
-        )
+            .map(left)
+            .collect()
     }
 
     /// Fits `new` clusters to the rows of those that are `gone`. Returns them, and what they gain
@@ -185,7 +199,12 @@ impl<'a> Search<'a> {
         new: Vec<Analyser>,
         hopeful: bool,
     ) -> Option<(Vec<Analyser>, f64)> {
-        let rows = self.own_rows(gone);
+        let rows = self.run.rows.select(
+            self.weights_with_background(gone)
+                .into_iter()
+                .enumerate()
+                .filter(|row| row.1 > 0.0),
+        );
         if rows.list.is_empty() {
             return None;
         }
@@ -226,7 +245,10 @@ impl<'a> Search<'a> {
         let vetoed = fewer
             && self.run.plan.options.parts.veto
             && Self::bimodal_count(&trial) > Self::bimodal_count(&self.run);
-        let kept = trial.bound >= target && !vetoed;
+        let outliers = |run: &Run| run.pass.sums.background / run.rows.weight;
+        let abandons_rows =
+            outliers(&trial) > FEW_OUTLIERS.max(outliers(&self.run) + 0.1 * FEW_OUTLIERS);
+        let kept = trial.bound >= target && !vetoed && !abandons_rows;
         if kept {
             self.run.adopt(trial, event);
             self.settle();
