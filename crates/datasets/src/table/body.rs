@@ -10,10 +10,35 @@ const TOTALS: &[&str] = &["total", "totals", "grand total", "sum", "average", "m
 /// What was left out on the way through the data.
 #[derive(Default)]
 pub(super) struct Skipped {
-    pub(super) blank: usize,
-    pub(super) comments: usize,
+    blank: usize,
+    comments: usize,
     /// The line of a last row of totals.
-    pub(super) totals: Option<usize>,
+    totals: Option<usize>,
+}
+
+impl Skipped {
+    /// Notes on what was routinely skipped, and warnings about what may have been data.
+    pub(super) fn describe(&self, layout: &Layout, unit: &str) -> (Vec<String>, Vec<String>) {
+        let mut notes = Vec::new();
+        let counts = [
+            (
+                layout.passed_over,
+                "title, comment or unit",
+                " above the data",
+            ),
+            (self.comments, "comment", ""),
+            (self.blank, "blank", ""),
+        ];
+        for (count, kind, place) in counts.into_iter().filter(|&(count, ..)| count > 0) {
+            let plural = if count == 1 { "" } else { "s" };
+            notes.push(format!("{count} {kind} {unit}{plural}{place} skipped"));
+        }
+        let mut warnings = layout.warnings.clone();
+        warnings.extend(self.totals.map(|line| {
+        format!("{unit} {line} looks like a summary of the rows above it and was left out; if it is data, rename it")
+    }));
+        (notes, warnings)
+    }
 }
 
 /// Visits each row of data, after checking its width.

@@ -33,6 +33,12 @@ impl<'a> CellReader<'a> {
         }
     }
 
+    /// A number written with a decimal comma, which would be text in the files that are written.
+    pub(super) fn with_decimal_comma(&self, text: &str) -> Option<f64> {
+        let applies = self.decimal == Some(Decimal::Comma) && text.contains(',');
+        applies.then(|| number(text, Decimal::Comma))?
+    }
+
     pub(super) fn read(&self, text: &str) -> Cell {
         if text.is_empty() || self.codes.iter().any(|code| code.trim() == text) {
             return Cell::Missing;

@@ -134,8 +134,16 @@ pub(super) fn read(
     }
     if !text.is_empty() {
         for_each_row(rows, layout, &mut |row| {
-            text.iter_mut()
-                .for_each(|(column, kept)| kept.cells.push(row.cell(*column)));
+            for (column, kept) in &mut text {
+                let cell = row.cell(*column);
+                match cells
+                    .with_decimal_comma(cell)
+                    .filter(|_| census[*column].words == 0)
+                {
+                    Some(value) => kept.cells.push_number(value),
+                    None => kept.cells.push(cell),
+                }
+            }
             Ok(())
         })?;
     }
@@ -146,25 +154,7 @@ pub(super) fn read(
         return Err("the file changed while it was being read".into());
     }
 
-    let unit = rows.unit();
-    let mut notes = Vec::new();
-    let counts = [
-        (
-            layout.passed_over,
-            "title, comment or unit",
-            " above the data",
-        ),
-        (skipped.comments, "comment", ""),
-        (skipped.blank, "blank", ""),
-    ];
-    for (count, kind, place) in counts.into_iter().filter(|&(count, ..)| count > 0) {
-        let plural = if count == 1 { "" } else { "s" };
-        notes.push(format!("{count} {kind} {unit}{plural}{place} skipped"));
-    }
-    let mut warnings = Vec::from_iter(layout.warning.clone());
-    warnings.extend(skipped.totals.map(|line| {
-        format!("{unit} {line} looks like a summary of the rows above it and was left out; if it is data, rename it")
-    }));
+    let (notes, mut warnings) = skipped.describe(layout, rows.unit());
     for (wanted, name) in wanted
         .iter()
         .zip(&order)
@@ -184,6 +174,6 @@ pub(super) fn read(
         has_header: layout.header.is_some(),
         notes,
         warnings,
-        places: Some((unit, lines)),
+        places: Some((rows.unit(), lines)),
     })
 }

@@ -13,6 +13,7 @@ mod layout;
 mod options;
 mod read;
 mod rows;
+mod top;
 mod workbook;
 
 use std::collections::{HashMap, HashSet};

@@ -121,7 +121,7 @@ fn row_names_are_not_numbers() {
 #[test]
 fn numbers_can_be_names() {
     let rows = "0.5,0.25,0.1\n0.3,0.2,0.7\n0.1,0.9,0.4\n0.6,0.2,0.3\n";
-    for header in ["0,1,2", "400,410,425", "x,2020,2021"] {
+    for header in ["0,1,2", "400,410,425", "x,2020,2021", "0.5Hz,1.5Hz,2.5Hz"] {
         let table = read(format!("{header}\n{rows}"), "");
         assert_eq!(table.names.join(","), header);
         assert_eq!(table.rows(), 4);
@@ -129,6 +129,33 @@ fn numbers_can_be_names() {
     assert_eq!(read(format!("0,1,2\n{rows}"), "header = false").rows(), 5);
     assert_eq!(read(format!("0,0,0\n{rows}"), "").rows(), 5);
     assert_eq!(read(rows, "header = true").rows(), 3);
+    assert_eq!(
+        read(format!("Band,Band,\n400,410,425\n{rows}"), "").names[0],
+        "400"
+    );
+    let counts = read("0,1,2\n5,0,3\n1,1,7\n", "");
+    assert_eq!(numbers(&counts), "5 0 3; 1 1 7");
+    assert!(counts.warnings[0].contains("--header false"));
+}
+
+#[test]
+fn a_sparse_table_has_its_header_found_too() {
+    let table = read("Survey\na,b,c\n1,,\n,2,\n,,3\n", "");
+    assert_eq!(table.names, ["a", "b", "c"]);
+    assert_eq!(table.rows(), 3);
+}
+
+#[test]
+fn a_skipped_row_that_may_be_data_gets_a_warning() {
+    assert!(read("s1 1 2\ns2 4 5 6\ns3 7 8 9\n", "").warnings[0].contains("line 1"));
+    assert!(read("a,b\n-,-\n1,2\n3,4\n", "").warnings[0].contains("line 2"));
+    assert!(read("a,b\n1,2\n3,4\nSum,6\n", "").warnings[0].contains("line 4"));
+}
+
+#[test]
+fn numbers_that_are_set_aside_lose_their_decimal_commas() {
+    let table = read("label;x\n-1,5;2,5\n3;4\n", "");
+    assert!(table.text[0].cells.iter().eq(["-1.5", "3"]));
 }
 
 #[test]

@@ -1,16 +1,18 @@
 //! The figures of a fit's report.
 
-use ndarray::s;
+use ndarray::Array2;
 use report::{Figure, Panel, Series};
 
 use super::Fitted;
-use super::panels::{self, Plane};
+use super::panels;
+use super::plane::Plane;
 use crate::Result;
 
 /// Past these, a figure is unreadable and the tables have the rest.
 pub(super) const MOST_SOURCE_PANELS: usize = 36;
 pub(super) const MOST_CLUSTER_PANELS: usize = 12;
 const MOST_NAMED_COLUMNS: usize = 64;
+const MOST_ANNOTATED_CELLS: usize = 150;
 
 /// A figure with its file's name and its caption.
 pub(super) struct Captioned {
@@ -46,7 +48,7 @@ pub(super) fn all(fitted: &Fitted<'_>) -> Result<Vec<Captioned>> {
     if most_sources > 0 {
         figures.push(sources(fitted, "sources", usize::MAX));
         figures.extend((most_sources > 2).then(|| strengths(fitted, "strengths")));
-        figures.extend((fitted.names.len() > 2).then(|| mixing(fitted, &plane)));
+        figures.extend((fitted.names.len() > 2).then(|| mixing(fitted)));
     }
     for c in 0..fitted.clusters().len().min(MOST_CLUSTER_PANELS) {
         figures.extend(maps(fitted, &format!("maps_{c}"), c..c + 1, usize::MAX));
@@ -122,12 +124,15 @@ pub(super) fn sources(fitted: &Fitted<'_>, name: &str, leading: usize) -> Captio
     )
 }
 
+/// The clusters that get a panel about their sources.
+fn with_sources<'a>(fitted: &'a Fitted<'_>) -> impl Iterator<Item = (usize, &'a vbica::Cluster)> {
+    let clusters = fitted.clusters().iter().enumerate();
+    clusters
+        .filter(|(_, cluster)| !cluster.sources.is_empty())
+        .take(MOST_CLUSTER_PANELS)
+}
+
 pub(super) fn strengths(fitted: &Fitted<'_>, name: &str) -> Captioned {
-    let clusters = fitted
-        .clusters()
-        .iter()
-        .enumerate()
-        .filter(|(_, cluster)| !cluster.sources.is_empty());
     let panel = |(c, cluster): (usize, &vbica::Cluster)| {
         let bars = (0..)
             .map(f64::from)
@@ -139,7 +144,7 @@ pub(super) fn strengths(fitted: &Fitted<'_>, name: &str) -> Captioned {
             .x_categories((0..cluster.sources.len()).map(|m| m.to_string()))
             .with(Series::bars(bars).group(c))
     };
-    let figure = Figure::new("").panels(clusters.take(MOST_CLUSTER_PANELS).map(panel));
+    let figure = Figure::new("").panels(with_sources(fitted).map(panel));
     Captioned::new(
         name,
         figure,
@@ -147,15 +152,20 @@ pub(super) fn strengths(fitted: &Fitted<'_>, name: &str) -> Captioned {
     )
 }
 
-fn mixing(fitted: &Fitted<'_>, plane: &Plane) -> Captioned {
+/// Columns × sources: their correlations within the cluster, which mixed units do not distort.
+pub(super) fn loadings(cluster: &vbica::Cluster) -> Array2<f64> {
+    let mut loadings = cluster.mixing.clone();
+    for (mut row, &noise) in loadings.outer_iter_mut().zip(&cluster.noise) {
+        let deviation = row.fold(noise, |length, &entry| length.hypot(entry));
+        row /= deviation;
+    }
+    loadings
+}
+
+fn mixing(fitted: &Fitted<'_>) -> Captioned {
     let columns = fitted.names.len();
-    let clusters = fitted
-        .clusters()
-        .iter()
-        .enumerate()
-        .filter(|(_, cluster)| !cluster.sources.is_empty());
     let panel = |(c, cluster): (usize, &vbica::Cluster)| {
-        let scaled = &cluster.mixing / &plane.spreads.slice(s![.., ndarray::NewAxis]);
+        let scaled = loadings(cluster);
         let panel = Panel::heat_map(
             format!("Cluster {c}"),
             scaled.ncols(),
@@ -165,7 +175,12 @@ fn mixing(fitted: &Fitted<'_>, plane: &Plane) -> Captioned {
         let panel = panel
             .x_categories((0..scaled.ncols()).map(|m| m.to_string()))
             .diverging()
-            .annotated();
+            .colour_range(-1.0, 1.0);
+        let panel = if scaled.len() <= MOST_ANNOTATED_CELLS {
+            panel.annotated()
+        } else {
+            panel
+        };
         if columns <= MOST_NAMED_COLUMNS {
             panel.y_categories(&fitted.names)
         } else {
@@ -176,8 +191,9 @@ fn mixing(fitted: &Fitted<'_>, plane: &Plane) -> Captioned {
     let figure = Figure::new("")
         .columns(2)
         .panel_size(460, height)
-        .panels(clusters.take(MOST_CLUSTER_PANELS).map(panel));
-    let caption = "How far each column moves, in its own standard deviations, when a source rises by one of its own.";
+        .panels(with_sources(fitted).map(panel));
+    let caption =
+        "The mixing as correlations: that of each column with each source, within the cluster.";
     Captioned::new("mixing", figure, caption)
 }
 

@@ -241,8 +241,8 @@ fn take_weights(table: &mut Table, name: &str, run: &Run) -> Result<Vec<f64>, St
     }
     if total < 0.25 * rows as f64 {
         run.warn(format!(
-            "weights count rows, and those in `{name}` sum to {}, so the fit treats these {rows} rows \
-             as that many; if they are shares, scale them to a mean of 1",
+            "weights count rows, and those in `{name}` sum to {}, so these {rows} rows count \
+             for only that many; if they are shares, scale them to a mean of 1",
             report::format_number(total)
         ));
     }

@@ -103,16 +103,12 @@ fn source_table(fitted: &Fitted<'_>) -> Table {
         "strength",
         "stability",
         "near Gaussian",
-        "largest entries",
+        "most correlated columns",
     ]);
     for (c, cluster) in fitted.clusters().iter().enumerate() {
+        let loadings = figures::loadings(cluster);
         for (m, source) in cluster.sources.iter().enumerate() {
-            let mut entries: Vec<_> = cluster
-                .mixing
-                .column(m)
-                .into_iter()
-                .zip(&fitted.names)
-                .collect();
+            let mut entries: Vec<_> = loadings.column(m).into_iter().zip(&fitted.names).collect();
             entries.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
             let signed = |&(&entry, name): &(&f64, &String)| {
                 format!("{name} ({})", if entry < 0.0 { '−' } else { '+' })

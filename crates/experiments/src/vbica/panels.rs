@@ -1,15 +1,11 @@
 //! Panels that the report and the paper's figures share.
 
-use math::linalg;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, Axis, s};
+use ndarray::{Array2, ArrayView1, Axis};
 use report::{Colour, Panel, Series};
 
+use super::Fitted;
 use super::positions::Positions;
-use super::{Fitted, errors};
-use crate::Result;
 
-/// More points than this only blot a scatter plot.
-const POINTS: usize = 3000;
 /// Enough values for a smooth histogram.
 const HISTOGRAM_ROWS: usize = 20_000;
 const CURVE_POINTS: usize = 160;
@@ -45,7 +41,7 @@ pub(super) fn bulk(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
 
 impl Fitted<'_> {
     /// The rows that took part in the fit, of those that `include` admits, thinned to `limit`.
-    fn shown_rows(&self, limit: usize, include: impl Fn(usize) -> bool) -> Vec<usize> {
+    pub(super) fn shown_rows(&self, limit: usize, include: impl Fn(usize) -> bool) -> Vec<usize> {
         let counts = |&row: &usize| {
             include(row)
                 && self.weight(row) > 0.0
@@ -61,149 +57,6 @@ impl Fitted<'_> {
         });
         self.inference.sources.select(Axis(0), &rows)
     }
-}
-
-/// A sample of the rows in a plane: the two columns, or the first two principal components.
-pub(super) struct Plane {
-    /// The sample, with its gaps filled.
-    rows: Array2<f64>,
-    origin: Array1<f64>,
-    /// Columns × 2, or × 1 for a table of one column.
-    axes: Array2<f64>,
-    labels: Vec<String>,
-    /// A measure of each column's spread that wild values do not move.
-    pub spreads: Array1<f64>,
-}
-
-impl Plane {
-    pub(super) fn new(fitted: &Fitted<'_>) -> Result<Self> {
-        let sample = fitted
-            .data
-            .select(Axis(0), &fitted.shown_rows(POINTS, |_| true));
-        let rows = fitted
-            .fit
-            .model
-            .impute(sample.view())
-            .map_err(|error| errors::under("model", error))?;
-        let columns = rows.ncols();
-        let mut tamed = rows.clone();
-        let (mut origin, mut spreads) = (Array1::zeros(columns), Array1::ones(columns));
-        for (n, mut column) in tamed.columns_mut().into_iter().enumerate() {
-            let (low, high) = bulk(column.iter().copied());
-            let width = if high > low { high - low } else { 1.0 };
-            column.mapv_inplace(|value| (value.clamp(low, high) - low) / width);
-            let mean = column.mean().unwrap_or(0.0);
-            let spread = Some(column.pow2().mean().unwrap_or(0.0) - mean * mean)
-                .filter(|&variance| variance > 0.0)
-                .map_or(1.0, f64::sqrt);
-            column.mapv_inplace(|value| (value - mean) / spread);
-            (origin[n], spreads[n]) = (low + mean * width, spread * width);
-        }
-        if columns <= 2 {
-            let (origin, axes) = (Array1::zeros(columns), Array2::eye(columns));
-            return Ok(Self {
-                rows,
-                origin,
-                axes,
-                labels: fitted.names.clone(),
-                spreads,
-            });
-        }
-        let axes = leading_axes(tamed.view()) / spreads.view().insert_axis(Axis(1));
-        let labels = ["first", "second"]
-            .map(|rank| format!("{rank} principal component"))
-            .to_vec();
-        Ok(Self {
-            rows,
-            origin,
-            axes,
-            labels,
-            spreads,
-        })
-    }
-
-    fn place(&self, row: ArrayView1<f64>) -> (f64, f64) {
-        let point = (&row - &self.origin).dot(&self.axes);
-        (point[0], point.get(1).copied().unwrap_or(0.0))
-    }
-
-    /// The rows by their cluster under `model`. In two columns, lines show each source's direction.
-    pub(super) fn clusters(
-        &self,
-        title: &str,
-        model: &vbica::Model,
-        legend: bool,
-    ) -> Result<Panel> {
-        let labels = model
-            .apply(self.rows.view())
-            .map_err(|error| errors::under("model", error))?
-            .cluster;
-        let points: Vec<_> = self.rows.outer_iter().map(|row| self.place(row)).collect();
-        let (x, y) = (
-            bulk(points.iter().map(|point| point.0)),
-            bulk(points.iter().map(|point| point.1)),
-        );
-        let in_view =
-            |point: &(f64, f64)| (x.0..=x.1).contains(&point.0) && (y.0..=y.1).contains(&point.1);
-        let title = match points.iter().filter(|point| !in_view(point)).count() {
-            0 => title.to_owned(),
-            far => format!("{title} ({far} far out, not shown)"),
-        };
-        let mut panel = Panel::new(title)
-            .x_label(&self.labels[0])
-            .y_label(self.labels.get(1).map_or("density", String::as_str));
-        for c in 0..model.clusters().len() {
-            let own = points
-                .iter()
-                .zip(&labels)
-                .filter(|&(point, &label)| label == c && in_view(point));
-            let own = own.map(|(&point, _)| point);
-            let series = match self.labels.len() {
-                1 => Series::histogram(own.map(|point| point.0), 30).group(c),
-                _ => Series::scatter(own).group(c).size(0.8),
-            };
-            panel.add(if legend {
-                series.label(format!("cluster {c}"))
-            } else {
-                series
-            });
-        }
-        for cluster in model.clusters().iter().filter(|_| self.rows.ncols() == 2) {
-            for direction in cluster.mixing.columns() {
-                let ends = [-2.0, 2.0].map(|deviations| {
-                    self.place((&direction * deviations + &cluster.centre).view())
-                });
-                let is_near = |value: f64, (low, high): (f64, f64)| {
-                    (2.0 * low - high..=2.0 * high - low).contains(&value)
-                };
-                if ends
-                    .iter()
-                    .all(|end| is_near(end.0, x) && is_near(end.1, y))
-                {
-                    panel.add(Series::line(ends).colour(Colour::BLACK));
-                }
-            }
-        }
-        Ok(panel)
-    }
-}
-
-/// The two leading principal axes of centred rows, by subspace iteration, which stays cheap for
-/// thousands of columns.
-fn leading_axes(rows: ArrayView2<f64>) -> Array2<f64> {
-    const PASSES: usize = 30;
-    let mut axes =
-        Array2::from_shape_fn((rows.ncols(), 2), |(n, k)| ((1 + n * (k + 2)) as f64).sin());
-    for _ in 0..PASSES {
-        axes = linalg::product(rows.t(), linalg::product(rows, axes.view()).view());
-        let (mut first, mut second): (ArrayViewMut1<f64>, ArrayViewMut1<f64>) =
-            axes.multi_slice_mut((s![.., 0], s![.., 1]));
-        first /= first.dot(&first).sqrt().max(f64::MIN_POSITIVE);
-        let overlap = first.dot(&second);
-        second.scaled_add(-overlap, &first);
-        second /= second.dot(&second).sqrt().max(f64::MIN_POSITIVE);
-    }
-    axes
 }
 
 /// A density across `range`.
@@ -254,18 +107,22 @@ pub(super) fn source(
 pub(super) fn evidence(title: &str, fit: &vbica::Fit) -> Panel {
     use vbica::Event as E;
     let kinds = [
-        "cluster split",
-        "cluster merged or gone",
+        "split",
+        "merge or death",
         "source dropped",
         "source added",
-        "other change",
+        "fresh start",
+        "noise model",
+        "finishing step",
     ];
     let kind = |event| match event {
         E::Split | E::SplitByJ | E::SplitToCount => 0,
         E::Merge | E::Death | E::Removal => 1,
         E::SourceDropped => 2,
         E::SourceAdded => 3,
-        _ => 4,
+        E::SourceReinitialised | E::ClusterRestarted => 4,
+        E::NoiseModel | E::Tails => 5,
+        _ => 6,
     };
     let point = |step: &vbica::Step| (step.iteration as f64, step.bound);
     let mut panel = Panel::new(title)
@@ -279,7 +136,7 @@ pub(super) fn evidence(title: &str, fit: &vbica::Fit) -> Panel {
             .filter(|step| step.event.map(kind) == Some(index));
         let points: Vec<_> = steps.map(point).collect();
         if !points.is_empty() {
-            panel.add(Series::scatter(points).group(index).size(1.8).label(name));
+            panel.add(Series::scatter(points).group(index).size(1.2).label(name));
         }
     }
     panel

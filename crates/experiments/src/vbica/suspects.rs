@@ -17,6 +17,8 @@ const IDENTIFIER_WORDS: &[&str] = &[
     "patient",
     "no",
     "nr",
+    "date",
+    "timestamp",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +46,7 @@ pub(super) fn warnings(table: &Table) -> Vec<String> {
     let judged: Vec<_> = judged.collect();
     let kinds = [
         (Suspect::Counter, "a row counter or a clock"),
-        (Suspect::Identifier, "an identifier"),
+        (Suspect::Identifier, "an identifier or a date"),
         (Suspect::Label, "a label of few values"),
     ];
     for (kind, what) in kinds {

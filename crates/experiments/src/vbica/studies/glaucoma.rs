@@ -171,7 +171,11 @@ impl Glaucoma {
 
     fn write(&self, fits: &[Fitted<'_>; 2], calls: &[Calls; 2], run: &Run) -> Result<()> {
         let (published, default) = (&self.published, &fits[1]);
-        let mut comparison = methods::comparison(fits, published.clusters, &published.sources);
+        let mut comparison = methods::comparison(
+            fits.each_ref().map(Fitted::source_counts),
+            published.clusters,
+            &published.sources,
+        );
         for (name, positive, quoted) in [
             ("sensitivity", true, published.sensitivity),
             ("specificity", false, published.specificity),

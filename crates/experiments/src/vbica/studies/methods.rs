@@ -37,9 +37,10 @@ pub(super) fn check(paper: &Options, model: &Options) -> Result<()> {
     Ok(())
 }
 
-/// A table of the published figures beside those of both methods, begun with the counts.
+/// A table of the published figures beside those of both methods, begun with the counts of
+/// sources in each cluster.
 pub(super) fn comparison(
-    fits: &[Fitted<'_>; 2],
+    counts: [Vec<usize>; 2],
     clusters: Option<usize>,
     sources: &[usize],
 ) -> Table {
@@ -48,14 +49,9 @@ pub(super) fn comparison(
         &mut table,
         "clusters",
         clusters,
-        fits.each_ref().map(|fitted| fitted.clusters().len()),
+        counts.each_ref().map(Vec::len),
     );
-    push(
-        &mut table,
-        "sources",
-        joined(sources),
-        fits.each_ref().map(|fitted| joined(fitted.source_counts())),
-    );
+    push(&mut table, "sources", joined(sources), counts.map(joined));
     table
 }
 

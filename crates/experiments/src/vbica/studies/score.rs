@@ -94,6 +94,18 @@ impl Score {
         }
     }
 
+    /// One value for each found cluster, in the order of the true clusters that they match.
+    pub(super) fn in_true_order(&self, values: &[usize]) -> Vec<usize> {
+        let rank = |c: &usize| {
+            self.clusters
+                .iter()
+                .position(|recovered| recovered.cluster == *c)
+        };
+        let mut order: Vec<_> = (0..values.len()).collect();
+        order.sort_by_key(|c| rank(c).unwrap_or(usize::MAX));
+        order.into_iter().map(|c| values[c]).collect()
+    }
+
     /// The SNR of each true source, cluster by cluster.
     pub(super) fn snr_db(&self) -> Vec<f64> {
         self.clusters

@@ -143,7 +143,9 @@ impl Synthetic {
 
     fn comparison(&self, outcome: &Outcome<'_>) -> Table {
         let (published, scores) = (&self.published, outcome.scores.each_ref());
-        let mut table = methods::comparison(&outcome.fits, published.clusters, &published.sources);
+        let counts = [0, 1]
+            .map(|method| scores[method].in_true_order(&outcome.fits[method].source_counts()));
+        let mut table = methods::comparison(counts, published.clusters, &published.sources);
         push(
             &mut table,
             "all counts right",

@@ -7,7 +7,8 @@ use super::methods::{self, SUFFIXES, TITLES};
 use super::synthetic::Outcome;
 use crate::Result;
 use crate::vbica::figures::{Captioned, MOST_SOURCE_PANELS};
-use crate::vbica::panels::{self, Plane};
+use crate::vbica::panels;
+use crate::vbica::plane::Plane;
 
 pub(super) fn all(outcome: &Outcome<'_>) -> Result<Vec<Captioned>> {
     Ok(vec![

@@ -49,7 +49,7 @@ impl Experiment for Trial {
         ];
         let mut cells = row![
             fitted.clusters().len(),
-            joined(fitted.source_counts()),
+            joined(score.in_true_order(&fitted.source_counts())),
             score.all_counts_right,
             Cell::fixed(score.ari, 3),
             Cell::fixed(mean(&score.snr_db()), 1),

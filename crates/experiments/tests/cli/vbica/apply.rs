@@ -3,6 +3,7 @@
 use ndarray::{Array2, Axis};
 
 use super::base::{Fitted, base, columns, csv, distance, fit, mixture, npy, with_column};
+use crate::support::{Sandbox, repository};
 
 fn fitted() -> Fitted {
     fit(csv(&base()), &["--restarts", "1"])
@@ -103,4 +104,45 @@ fn a_damaged_or_foreign_model_is_refused_by_name() {
         fitted.sandbox.write("fit/model.npz", bytes);
         fitted.try_apply(csv(&base()), &[]).refused(&["model.npz"]);
     }
+}
+
+#[test]
+fn a_model_of_the_other_kind_or_a_newer_version_is_refused_by_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rows.csv", csv(&base()));
+    for (kind, version, word) in [("ldcc", 1, "`ldcc fit`"), ("vbica", 1000, "version 1000")] {
+        sandbox.write(
+            "saved.npz",
+            math::archive::Writer::new(kind, version).finish(),
+        );
+        sandbox
+            .run(&["vbica", "apply", "saved.npz", "rows.csv"])
+            .refused(&["saved.npz", word]);
+    }
+}
+
+/// The fixture is a fit of the base. Never replace it: add one for each new format.
+#[test]
+fn a_model_of_format_1_still_opens_and_gives_the_same_answers() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "new.csv",
+        "a,b,c,d\n1.3,-0.7,-0.2,1.1\n9.5,-5.8,8.3,5.4\n9,,8,6\n",
+    );
+    let model = repository("crates/experiments/tests/fixtures/vbica-format-1.npz");
+    sandbox
+        .run(&["vbica", "apply", &model, "new.csv", "--out", "new"])
+        .succeeds();
+    let found = columns(
+        &sandbox.csv("new/rows.csv"),
+        ["cluster", "log_density", "source_0", "source_1"],
+    );
+    let when_written = ndarray::array![
+        [0.0, 2.41441, -0.96871, 1.02056],
+        [1.0, 2.27721, 1.08374, -0.14501],
+        [1.0, 0.66274, 0.07340, -0.13740],
+    ];
+    assert!(distance(&found, &when_written) < 1e-4, "{found}");
+    // The last row is the true centre of its cluster.
+    assert!((sandbox.csv("new/imputed.csv").numbers("b")[2] + 7.0).abs() < 0.01);
 }

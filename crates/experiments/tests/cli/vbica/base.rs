@@ -6,7 +6,7 @@ use ndarray::{Array2, Ix2, OwnedRepr};
 use crate::support::{Csv, Finished, Sandbox};
 
 /// Two separate clusters, each of two skewed sources, in four columns with 1% noise.
-const BASE: &str = "
+pub(super) const BASE: &str = "
     columns = 4
     noise = 0.01
     [[clusters]]

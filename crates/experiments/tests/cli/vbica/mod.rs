@@ -3,6 +3,7 @@
 mod apply;
 mod base;
 mod columns;
+mod fetch;
 mod files;
 mod numbers;
 mod outputs;

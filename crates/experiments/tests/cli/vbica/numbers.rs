@@ -5,7 +5,8 @@ use datasets::mixture::Mixture;
 use ndarray::{Array1, Array2, Axis, concatenate, s};
 
 use super::base::{
-    Fitted, base, columns, csv, distance, draw, fit, mixture, npy, refused, try_fit, with_column,
+    BASE, Fitted, base, columns, csv, distance, draw, fit, mixture, npy, refused, try_fit,
+    with_column,
 };
 
 #[test]
@@ -68,11 +69,7 @@ fn a_cluster_without_noise_keeps_its_own_count() {
 
 #[test]
 fn gaps_are_integrated_out_and_filled_in() {
-    let mut data = base();
-    data.iter_mut()
-        .enumerate()
-        .filter(|(i, _)| i * i % 41 < 5)
-        .for_each(|(_, cell)| *cell = f64::NAN);
+    let mut data = draw(&format!("missing = 0.1\n{BASE}"), 0).data;
     data.row_mut(7).fill(f64::NAN);
     let table = with_column(
         &with_column(&csv(&data), "nothing", |_| ""),
@@ -101,7 +98,7 @@ fn gaps_are_integrated_out_and_filled_in() {
         }
     }
     errors.sort_by(f64::total_cmp);
-    assert!(errors.len() > 110 && errors.iter().all(|error| error.is_finite()));
+    assert!(errors.len() > 100 && errors.iter().all(|error| error.is_finite()));
     assert!(errors[errors.len() * 3 / 4] < 0.1, "{errors:?}");
 }
 
