@@ -133,6 +133,7 @@ fn with_sources<'a>(fitted: &'a Fitted<'_>) -> impl Iterator<Item = (usize, &'a 
 }
 
 pub(super) fn strengths(fitted: &Fitted<'_>, name: &str) -> Captioned {
+    let most = fitted.source_counts().into_iter().max().unwrap_or(0);
     let panel = |(c, cluster): (usize, &vbica::Cluster)| {
         let bars = (0..)
             .map(f64::from)
@@ -141,7 +142,8 @@ pub(super) fn strengths(fitted: &Fitted<'_>, name: &str) -> Captioned {
             .x_label("source")
             .y_label("strength");
         panel
-            .x_categories((0..cluster.sources.len()).map(|m| m.to_string()))
+            .x_categories((0..most).map(|m| m.to_string()))
+            .x_range(-0.6, most as f64 - 0.4)
             .with(Series::bars(bars).group(c))
     };
     let figure = Figure::new("").panels(with_sources(fitted).map(panel));

@@ -9,7 +9,7 @@ use super::held_out::HeldOut;
 use super::input::Prepared;
 use super::positions::Positions;
 use super::summary::{column_names, mean_over_rows, outliers, sizes};
-use super::words::{counted, joined};
+use super::words::{counted, counts_in_words, joined};
 use crate::Result;
 
 /// A cluster or source that other restarts match less well than this is called unstable.
@@ -85,11 +85,12 @@ impl<'a> Fitted<'a> {
     pub(super) fn answer(&self) -> String {
         let counts = self.source_counts();
         let sources = match counts[..] {
+            _ if counts.iter().all(|&count| count == 0) => "no sources, only noise".to_owned(),
             [count] => counted(count, "independent source"),
             [count, ..] if counts.iter().all(|&other| other == count) => {
                 format!("{} each", counted(count, "independent source"))
             }
-            _ => format!("{} independent sources", joined(&counts)),
+            _ => format!("{} independent sources", counts_in_words(&counts)),
         };
         let (rows, clusters) = (
             counted(self.data.nrows(), "row"),

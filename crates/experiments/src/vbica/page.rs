@@ -4,7 +4,7 @@ use report::{Cell, Page, Rendered, Table, row};
 
 use super::Fitted;
 use super::figures::{self, Captioned};
-use super::words::joined;
+use super::words::{counts_in_words, joined};
 use crate::{Result, Run};
 
 /// Mixing tables stop at this many cells in all; `model.npz` has every number.
@@ -218,7 +218,7 @@ fn add_evidence(fitted: &Fitted<'_>, page: &mut Page) {
     for (index, restart) in fit.restarts.iter().enumerate() {
         let (bound, sources) = (
             Cell::fixed(restart.evidence_bound, 1),
-            joined(&restart.sources),
+            counts_in_words(&restart.sources),
         );
         table.push(row![
             index,

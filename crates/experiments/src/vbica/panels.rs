@@ -107,7 +107,7 @@ pub(super) fn source(
 pub(super) fn evidence(title: &str, fit: &vbica::Fit) -> Panel {
     use vbica::Event as E;
     let kinds = [
-        "split",
+        "split or birth",
         "merge or death",
         "source dropped",
         "source added",
@@ -116,7 +116,7 @@ pub(super) fn evidence(title: &str, fit: &vbica::Fit) -> Panel {
         "finishing step",
     ];
     let kind = |event| match event {
-        E::Split | E::SplitByJ | E::SplitToCount => 0,
+        E::Split | E::SplitByJ | E::SplitToCount | E::Birth => 0,
         E::Merge | E::Death | E::Removal => 1,
         E::SourceDropped => 2,
         E::SourceAdded => 3,

@@ -90,10 +90,22 @@ impl Plane {
             .map(label)
             .collect();
         let points: Vec<_> = self.rows.outer_iter().map(|row| self.place(row)).collect();
-        let (x, y) = (
-            bulk(points.iter().map(|point| point.0)),
-            bulk(points.iter().map(|point| point.1)),
-        );
+        // The view takes in every cluster, however small, but not wild values.
+        let range = |axis: fn(&(f64, f64)) -> f64| {
+            let own = |c| {
+                points
+                    .iter()
+                    .zip(&labels)
+                    .filter(move |&(_, &label)| label == Some(c))
+                    .map(|(point, _)| axis(point))
+            };
+            let present = (0..model.clusters().len()).filter(|&c| labels.contains(&Some(c)));
+            let union = |a: (f64, f64), b: (f64, f64)| (a.0.min(b.0), a.1.max(b.1));
+            present
+                .map(|c| bulk(own(c)))
+                .fold(bulk(points.iter().map(axis)), union)
+        };
+        let (x, y) = (range(|point| point.0), range(|point| point.1));
         let in_view =
             |point: &(f64, f64)| (x.0..=x.1).contains(&point.0) && (y.0..=y.1).contains(&point.1);
         let title = match points.iter().filter(|point| !in_view(point)).count() {

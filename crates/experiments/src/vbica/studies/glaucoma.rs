@@ -212,6 +212,9 @@ impl Glaucoma {
         page.paragraph(default.description.unwrap_or_default())
             .table(&comparison)
             .paragraph(OTHER_DATA);
+        for note in &fits[0].fit.notes {
+            page.paragraph(format!("{}: {note}", TITLES[0]));
+        }
         page.heading("Clusters").paragraph("The more clusters there are, the more calling them by majority flatters both rates.").table(&diagnoses);
         if let Some(held_out) = default.held_out {
             run.say(held_out.sentence());
@@ -242,7 +245,7 @@ impl Glaucoma {
             "other",
             "stability",
         ]);
-        for ((fitted, calls), method) in fits.iter().zip(calls).zip(["paper", "default"]) {
+        for ((fitted, calls), method) in fits.iter().zip(calls).zip(["paper", "default"]).rev() {
             for (c, [negative, positive]) in calls.0.iter().copied().enumerate() {
                 let stability = fitted
                     .fit

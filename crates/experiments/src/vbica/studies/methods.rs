@@ -5,7 +5,7 @@ use vbica::{Method, Options};
 
 use crate::vbica::errors::under;
 use crate::vbica::figures::Captioned;
-use crate::vbica::words::joined;
+use crate::vbica::words::counts_in_words;
 use crate::vbica::{Fitted, panels};
 use crate::{Error, Result};
 
@@ -51,7 +51,12 @@ pub(super) fn comparison(
         clusters,
         counts.each_ref().map(Vec::len),
     );
-    push(&mut table, "sources", joined(sources), counts.map(joined));
+    push(
+        &mut table,
+        "sources",
+        counts_in_words(sources),
+        counts.map(|counts| counts_in_words(&counts)),
+    );
     table
 }
 
