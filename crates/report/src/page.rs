@@ -3,7 +3,7 @@
 use crate::text::escape_html;
 use crate::{Rendered, Table};
 
-/// A report, built from top to bottom. All text is escaped.
+/// A report, built from top to bottom. All text is escaped, and names in backticks are set as code.
 #[derive(Clone, Debug)]
 pub struct Page {
     title: String,
@@ -83,7 +83,20 @@ impl Page {
     }
 
     fn element(&mut self, tag: &str, attributes: &str, text: &str) -> &mut Self {
-        self.body += &format!("<{tag}{attributes}>{}</{tag}>\n", escape_html(text));
+        let mut text = escape_html(text);
+        if tag != "pre" && text.matches('`').count().is_multiple_of(2) {
+            let parts = text.split('`').enumerate();
+            text = parts
+                .map(|(index, part)| {
+                    if index % 2 == 1 {
+                        format!("<code>{part}</code>")
+                    } else {
+                        part.to_owned()
+                    }
+                })
+                .collect();
+        }
+        self.body += &format!("<{tag}{attributes}>{text}</{tag}>\n");
         self
     }
 }

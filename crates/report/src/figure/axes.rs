@@ -267,12 +267,7 @@ impl Panel {
         for tick in &up.ticks {
             let (x, y) = plot.at((0.0, tick.share));
             scene.line(vec![(x - TICK_LENGTH, y), (x, y)], 0.8, ink);
-            scene.text(Text::new(
-                &tick.label,
-                (x - GAP, y - 1.0),
-                TICK_SIZE,
-                Anchor::End,
-            ));
+            scene.text(Text::new(&tick.label, (x - GAP, y), TICK_SIZE, Anchor::End));
         }
         let (x, y) = plot.area.centre();
         let depth = if across.upright {

@@ -27,7 +27,8 @@ fn labelled(panels: &[Panel]) -> impl Iterator<Item = (&String, &Series)> + Clon
 }
 
 impl<'a> Legend<'a> {
-    /// Whether one legend serves all `panels`: a label and a look always go together.
+    /// Whether one legend serves all `panels`: a label always has one look, and a colour has two
+    /// meanings only if some panel shows both.
     pub(super) fn can_share(panels: &[Panel]) -> bool {
         let look = |series: &Series| {
             (
@@ -37,11 +38,18 @@ impl<'a> Legend<'a> {
                 series.style.dash,
             )
         };
+        let together = |a: &String, b: &String| {
+            let shows = |panel: &[Panel], label| labelled(panel).any(|(other, _)| other == label);
+            panels
+                .chunks(1)
+                .any(|panel| shows(panel, a) && shows(panel, b))
+        };
+        let agree = |a: (&String, &Series), b: (&String, &Series)| match a.0 == b.0 {
+            true => look(a.1) == look(b.1),
+            false => a.1.style.colour != b.1.style.colour || together(a.0, b.0),
+        };
         let all = labelled(panels);
-        all.clone().all(|a| {
-            all.clone()
-                .all(|b| (a.0 == b.0) == (look(a.1) == look(b.1)))
-        })
+        all.clone().all(|a| all.clone().all(|b| agree(a, b)))
     }
 
     pub(super) fn new(panels: &'a [Panel], room: f64) -> Self {

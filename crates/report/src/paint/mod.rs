@@ -156,9 +156,9 @@ impl Scene {
     }
 }
 
-fn encode_png(rgb: &[u8], width: u32, height: u32) -> Vec<u8> {
+fn encode_png(rgb: &[u8], width: u32, height: u32, compression: CompressionType) -> Vec<u8> {
     let mut bytes = Vec::new();
-    PngEncoder::new_with_quality(&mut bytes, CompressionType::Fast, FilterType::Up)
+    PngEncoder::new_with_quality(&mut bytes, compression, FilterType::Up)
         .write_image(rgb, width, height, ExtendedColorType::Rgb8)
         .expect("the buffer matches its size, which is not zero");
     bytes

@@ -2,6 +2,7 @@
 
 use ab_glyph::{ScaleFont, point};
 use ab_glyph_rasterizer::Rasterizer;
+use image::codecs::png::CompressionType;
 use plotters::prelude::*;
 
 use super::{Anchor, Area, Picture, Point, Scene, Shape, Text, encode_png, font};
@@ -37,7 +38,7 @@ impl Scene {
                 .for_each(|picture| canvas.picture(picture));
             self.shapes.iter().for_each(|shape| canvas.shape(shape));
         }
-        encode_png(&rgb, size.0, size.1)
+        encode_png(&rgb, size.0, size.1, CompressionType::Fast)
     }
 }
 

@@ -1,6 +1,7 @@
 //! A scene as SVG.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use image::codecs::png::CompressionType;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
@@ -100,7 +101,14 @@ fn image_element(picture: &Picture) -> String {
     // Some viewers blur small images whatever the style says, so each pixel becomes a block.
     const SHARP_SIDE: usize = 256;
     let (columns, rows) = (picture.columns, picture.rows());
-    let (across, down) = ((SHARP_SIDE / columns).max(1), (SHARP_SIDE / rows).max(1));
+    let block = |pixels: usize| {
+        if pixels == 1 {
+            1
+        } else {
+            (SHARP_SIDE / pixels).max(1)
+        }
+    };
+    let (across, down) = (block(columns), block(rows));
     let mut rgb = Vec::new();
     for row in picture.pixels.chunks(columns) {
         let line: Vec<u8> = row
@@ -109,7 +117,12 @@ fn image_element(picture: &Picture) -> String {
             .collect();
         rgb.extend(line.repeat(down));
     }
-    let png = encode_png(&rgb, (columns * across) as u32, (rows * down) as u32);
+    let png = encode_png(
+        &rgb,
+        (columns * across) as u32,
+        (rows * down) as u32,
+        CompressionType::Default,
+    );
     let (x, y) = units((picture.area.left, picture.area.top));
     let (width, height) = units((picture.area.width(), picture.area.height()));
     format!(

@@ -68,6 +68,11 @@ fn markup_in_text_stays_text_on_a_page() {
         .code(text)
         .list([text])
         .table(&table);
+    assert!(
+        page.paragraph("see `<b>`")
+            .to_html()
+            .contains("see <code>&lt;b&gt;</code>")
+    );
     assert!(!page.to_html().contains("<b>"));
     assert_eq!(page.to_html().matches("&lt;b&gt;bold").count(), 12);
 }
