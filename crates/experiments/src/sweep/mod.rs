@@ -22,7 +22,7 @@ use crate::config::Plan;
 use crate::console::Console;
 use crate::launch::open_folder;
 use crate::output::{CONFIG, Delivery, FAILURE, Folder, TIMING, Target};
-use crate::{Draft, Error, Result};
+use crate::{BUILD, Draft, Error, Result};
 use grid::Grid;
 use record::{Keys, Record};
 
@@ -43,7 +43,7 @@ impl Sweep {
     pub(crate) fn new(draft: Draft, out: Option<&Path>, console: &Console) -> Result<Self> {
         let file = draft.file.clone();
         let grid = Grid::new(draft)?;
-        let (mut namer, mut keys, mut renamings) = (Keys::default(), Vec::new(), Vec::new());
+        let (mut namer, mut keys, mut renamings) = (Keys::new(BUILD), Vec::new(), Vec::new());
         for run in 0..grid.len() {
             let draft = grid.draft(run)?;
             let plan = draft.plan_with(&mut |input| {

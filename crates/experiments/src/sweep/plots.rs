@@ -79,6 +79,13 @@ impl Results<'_> {
         let estimates = Vec::from_iter(self.estimates(figure, &[&others[..], &[along]].concat()));
         let lines = estimates.chunks(axes[along].choices.len());
         let count = lines.len();
+        // The interval of a share, such as how often a count was right, is cut to what it can be.
+        let mut values = self
+            .records
+            .iter()
+            .filter_map(|record| record.figure(figure));
+        let is_share = values.all(|value| value == 0.0 || value == 1.0);
+        let cut = |end: f64| if is_share { end.clamp(0.0, 1.0) } else { end };
         for (index, line) in lines.enumerate() {
             // Names have no order, so their points stand side by side, unjoined.
             let shift = 0.5 * ((index as f64 + 0.5) / count as f64 - 0.5);
@@ -92,7 +99,7 @@ impl Results<'_> {
             if !averaged {
                 let intervals = points
                     .iter()
-                    .map(|&(x, e)| (x, e.mean - e.margin, e.mean + e.margin));
+                    .map(|&(x, e)| (x, cut(e.mean - e.margin), cut(e.mean + e.margin)));
                 panel.add(Series::error_bars(intervals).group(index));
             }
             let means = points.iter().map(|&(x, estimate)| (x, estimate.mean));

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::Plan;
 use crate::output::{Manifest, digest_of, digest_of_file};
 use crate::run::Outcome;
-use crate::{BUILD, Error, Result};
+use crate::{Error, Result};
 
 /// How a run ended.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -72,12 +72,19 @@ impl Record {
 }
 
 /// Names runs, reading each input only once.
-#[derive(Default)]
 pub(super) struct Keys {
+    build: &'static str,
     contents: HashMap<PathBuf, String>,
 }
 
 impl Keys {
+    pub(super) fn new(build: &'static str) -> Self {
+        Self {
+            build,
+            contents: HashMap::new(),
+        }
+    }
+
     /// A digest of the build, the resolved settings and the contents of the inputs.
     pub(super) fn of(&mut self, plan: &Plan) -> Result<String> {
         for input in &plan.inputs {
@@ -93,7 +100,7 @@ impl Keys {
             .iter()
             .map(|input| self.contents[input].as_str());
         Ok(digest_of(
-            [BUILD, &plan.settings].into_iter().chain(contents),
+            [self.build, &plan.settings].into_iter().chain(contents),
         ))
     }
 }
@@ -124,4 +131,26 @@ fn digest_of_input(path: &Path) -> io::Result<String> {
         ]);
     }
     Ok(digest_of(parts))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Draft;
+
+    #[test]
+    fn a_key_follows_the_build_and_the_contents_of_a_folder() {
+        let folder = tempfile::tempdir().unwrap();
+        let plan = Draft::new("vbica-fit")
+            .set("data", folder.path())
+            .plan()
+            .unwrap();
+        let key = |build| Keys::new(build).of(&plan).unwrap();
+        fs::write(folder.path().join("a"), "1").unwrap();
+        let first = key("one");
+        assert_eq!(key("one"), first);
+        assert_ne!(key("two"), first);
+        fs::write(folder.path().join("a"), "2").unwrap();
+        assert_ne!(key("one"), first);
+    }
 }

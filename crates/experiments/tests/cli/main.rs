@@ -1,7 +1,7 @@
 //! Tests that run the real binary.
 
-// Until every module is in place.
-#![allow(dead_code)]
-
+mod configuration;
+mod folders;
 mod support;
+mod sweeps;
 mod vbica;

@@ -12,12 +12,31 @@ pub(crate) fn repository(path: &str) -> String {
     format!("{}/../../{path}", env!("CARGO_MANIFEST_DIR"))
 }
 
+/// A small fit of `table.csv`, for tests of everything around the models.
+pub(crate) const QUICK_FIT: &str = "kind = 'vbica-fit'\ndata = 'table.csv'\nmodel.restarts = 1\n";
+
 /// A temporary working folder. Relative paths are taken from it.
 pub(crate) struct Sandbox(TempDir);
 
 impl Sandbox {
     pub(crate) fn new() -> Self {
         Self(TempDir::new().unwrap())
+    }
+
+    /// A sandbox with two far-apart clusters in `table.csv`, and [`QUICK_FIT`] in `fit.toml`.
+    pub(crate) fn with_table() -> Self {
+        let sandbox = Self::new();
+        let row = |index: u32| {
+            let (t, centre) = (f64::from(index + 1), f64::from(index % 2) * 30.0);
+            let (a, b) = ((t * 0.754_877_666).fract(), (t * 0.569_840_291).fract());
+            format!("{:.4},{:.4}\n", centre + a + 0.5 * b, b - 0.3 * a - centre)
+        };
+        sandbox.write(
+            "table.csv",
+            "x,y\n".to_owned() + &(0..120).map(row).collect::<String>(),
+        );
+        sandbox.write("fit.toml", QUICK_FIT);
+        sandbox
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
