@@ -38,7 +38,7 @@ enum Model {
     Vbica(crate::vbica::Command),
     /// Learn themes from classification tasks, and compare and select tasks
     #[command(subcommand)]
-    Ldcc(crate::ldcc::Command),
+    Ldcc(Box<crate::ldcc::Command>),
 }
 
 #[derive(Debug, clap::Args)]

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{
+    HumanDuration, MultiProgress, ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle,
+};
 
 use crate::{Error, Result};
 
-const BAR: &str = "{prefix} {msg} [{wide_bar}] {pos}/{len}, {elapsed} gone, {eta} left";
-const SPINNER: &str = "{prefix} {msg} {spinner} {elapsed}";
+const BAR: &str = "{prefix}: {msg} [{wide_bar}] {pos}/{len}, {elapsed} gone{left}";
+const SPINNER: &str = "{prefix}: {msg} {spinner} {elapsed}";
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Detail {
@@ -20,27 +22,12 @@ enum Detail {
     Everything,
 }
 
-/// A flag by which one thread asks work on others to give up. Clones share the flag.
-#[derive(Clone, Debug, Default)]
-pub struct Stop(Arc<AtomicBool>);
-
-impl Stop {
-    /// Asks the work to give up.
-    pub fn set(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-
-    fn is_set(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-}
-
 /// The terminal, and the flag that stops the work being shown on it.
 #[derive(Clone, Debug)]
 pub(crate) struct Console {
     bars: MultiProgress,
     detail: Detail,
-    stop: Stop,
+    stop: Arc<AtomicBool>,
 }
 
 impl Console {
@@ -58,7 +45,7 @@ impl Console {
         Self {
             bars: MultiProgress::with_draw_target(target),
             detail,
-            stop: Stop::default(),
+            stop: Arc::default(),
         }
     }
 
@@ -70,16 +57,13 @@ impl Console {
         }
     }
 
-    /// The same console, stopping work once `stop` is set.
-    pub(crate) fn stopped_by(self, stop: &Stop) -> Self {
-        Self {
-            stop: stop.clone(),
-            ..self
-        }
+    /// Asks the work shown on this console, and on its muted copies, to give up.
+    pub(crate) fn stop(&self) {
+        self.stop.store(true, Ordering::Relaxed);
     }
 
     pub(crate) fn check_running(&self) -> Result<()> {
-        match self.stop.is_set() {
+        match self.stop.load(Ordering::Relaxed) {
             true => Err(Error::failed("interrupted")),
             false => Ok(()),
         }
@@ -139,15 +123,22 @@ impl Console {
 }
 
 fn style(template: &str) -> ProgressStyle {
+    let left = |state: &ProgressState, output: &mut dyn std::fmt::Write| {
+        // Before the first step there is nothing to go by.
+        if state.pos() > 0 {
+            let _ = write!(output, ", {:#} left", HumanDuration(state.eta()));
+        }
+    };
     ProgressStyle::with_template(template)
         .expect("the templates are valid")
+        .with_key("left", left)
         .progress_chars("=> ")
 }
 
 /// A progress bar, shown until it is dropped.
 pub(crate) struct Progress {
     bar: ProgressBar,
-    stop: Stop,
+    stop: Arc<AtomicBool>,
 }
 
 impl math::Monitor for Progress {
@@ -164,7 +155,7 @@ impl math::Monitor for Progress {
     }
 
     fn cancelled(&self) -> bool {
-        self.stop.is_set()
+        self.stop.load(Ordering::Relaxed)
     }
 }
 

@@ -9,7 +9,6 @@ pub(crate) static KINDS: &[Kind] = &[
     Kind::of::<crate::vbica::Trial>(),
     Kind::of::<crate::vbica::Synthetic>(),
     Kind::of::<crate::vbica::Glaucoma>(),
-
     // LDCC
     Kind::of::<crate::ldcc::Fit>(),
     Kind::of::<crate::ldcc::Embed>(),

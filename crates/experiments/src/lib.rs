@@ -4,9 +4,6 @@
 //! holds one of the `Experiment`s listed in `kinds`. An experiment reports through a `Run`, whose
 //! files reach their folder together or not at all.
 
-// Until every kind of run is in place.
-#![allow(dead_code, unused_imports)]
-
 mod cli;
 mod config;
 mod console;
@@ -18,12 +15,14 @@ mod ldcc;
 mod output;
 mod reading;
 mod run;
+mod session;
 mod sweep;
 mod vbica;
 
 pub use cli::main;
-pub use console::Stop;
+
 pub use error::{Error, Result};
+pub use session::{Session, Subject, options, settings};
 pub use sweep::{Parcel, Returned, Sweep};
 
 use config::Draft;

@@ -97,11 +97,6 @@ impl<'a> Run<'a> {
         self.seed
     }
 
-    /// The text of `config.toml`.
-    pub(crate) fn settings(&self) -> &str {
-        self.settings
-    }
-
     /// A progress bar, shown until it is dropped, through which a model is also stopped.
     pub(crate) fn progress(&self, label: impl Into<String>) -> Progress {
         self.console.progress(label.into())

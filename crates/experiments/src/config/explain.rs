@@ -72,7 +72,7 @@ pub(super) fn mismatch(draft: &Draft, text: &str, error: &toml::de::Error) -> Er
 
     if message.starts_with("unknown field") {
         let key = unknown_key(&spans, key, name);
-        if key == name {
+        if key == name && draft.get("kind").is_some() {
             choices.extend(COMMON_KEYS);
         }
         let advice = if key != name && COMMON_KEYS.contains(&name) {

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use serde::de::DeserializeOwned;
+
 use super::explain::{mismatch, suggest};
 use super::{Draft, Origin, Value};
 use crate::experiment::{Input, Job, Kind};
@@ -59,6 +61,12 @@ impl Draft {
         })
     }
 
+    /// The keys as a value of any type, for options that stand alone.
+    pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
+        let text = toml::to_string(&self.root).map_err(Error::input)?;
+        toml::from_str(&text).map_err(|error| mismatch(self, &text, &error))
+    }
+
     pub(crate) fn seed(&self) -> Result<u64> {
         let problem = || format!("must be a whole number from 0 to {}", u64::MAX);
         self.get("seed")
@@ -66,7 +74,7 @@ impl Draft {
             .ok_or_else(|| self.locate(Error::setting("seed", problem())))
     }
 
-    fn get(&self, name: &str) -> Option<&Value> {
+    pub(super) fn get(&self, name: &str) -> Option<&Value> {
         match &self.root {
             Value::Table(table) => table.get(name),
             _ => None,

@@ -34,10 +34,8 @@ impl Target {
         );
         if let Some(out) = out {
             return Self {
-                path: out.to_owned(),
-                named: true,
                 inputs,
-                configuration: None,
+                ..Self::named(out)
             };
         }
         let name = match &file {
@@ -56,6 +54,16 @@ impl Target {
             named: false,
             inputs,
             configuration,
+        }
+    }
+
+    /// A folder that the user named, for results that come from no file.
+    pub(crate) fn named(path: &Path) -> Self {
+        Self {
+            path: path.to_owned(),
+            named: true,
+            inputs: String::new(),
+            configuration: None,
         }
     }
 

@@ -7,7 +7,7 @@ use super::{Record, Sweep};
 use crate::console::Console;
 use crate::launch::open_folder;
 use crate::output::Staging;
-use crate::{BUILD, Draft, Error, Result, Stop};
+use crate::{BUILD, Draft, Error, Result, Session};
 
 /// All that another machine needs for one run, apart from the contents of its inputs.
 #[derive(Clone, Debug)]
@@ -50,7 +50,7 @@ impl Parcel {
 
     /// Does the run here, reading `copies` in place of the inputs. A run that fails is returned
     /// as such; an error means that it could not be tried.
-    pub fn run(&self, copies: &[PathBuf], stop: &Stop) -> Result<Returned> {
+    pub fn run(&self, copies: &[PathBuf], session: &Session) -> Result<Returned> {
         if self.build != BUILD {
             return Err(Error::failed(
                 "this machine has another build of varmix; install the same one everywhere",
@@ -64,7 +64,7 @@ impl Parcel {
         })?;
         let scratch = |error| Error::failed(format!("cannot use the temporary folder: {error}"));
         let staging = Staging::inside(&std::env::temp_dir()).map_err(scratch)?;
-        let console = Console::new(true).muted().stopped_by(stop);
+        let console = session.console.muted();
         let mut record = Record::new(plan.execute(&staging, &console));
         console.check_running()?;
         for message in record.error.iter_mut().chain(&mut record.warnings) {

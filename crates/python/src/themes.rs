@@ -1,0 +1,390 @@
+//! LDCC fits.
+
+use std::path::PathBuf;
+
+use experiments::{Error, Session, Subject};
+use ldcc::{
+    ClassMatch, Embedding, Grouping, History, Metric, Model, Monitor, Options, Statistics, Tasks,
+};
+use ndarray::{ArrayView2, Axis, stack};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, ToPyArray};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyDict, PyType};
+
+use crate::work::{Figures, LOADED, Matrix, Work, figures, indices, raise};
+
+fn input(error: impl ToString) -> Error {
+    Error::Input(error.to_string())
+}
+
+fn refused(error: impl ToString) -> PyErr {
+    raise(input(error))
+}
+
+/// Features, with a task number and a class number for each row.
+#[derive(FromPyObject)]
+struct Packed<'py>(
+    PyReadonlyArray2<'py, f64>,
+    PyReadonlyArray1<'py, isize>,
+    PyReadonlyArray1<'py, isize>,
+);
+
+/// [`Packed`] as other threads may see it.
+#[derive(Clone, Copy)]
+struct Labelled<'a>(ArrayView2<'a, f64>, &'a [isize], &'a [isize]);
+
+impl Packed<'_> {
+    fn view(&self) -> PyResult<Labelled<'_>> {
+        Ok(Labelled(
+            self.0.as_array(),
+            self.1.as_slice()?,
+            self.2.as_slice()?,
+        ))
+    }
+}
+
+impl Labelled<'_> {
+    fn with<T>(self, job: impl FnOnce(&Tasks) -> ldcc::Result<T>) -> ldcc::Result<T> {
+        let grouping = Grouping::new(self.0, self.1, self.2)?;
+        job(&Tasks::grouped(self.0.view(), &grouping)?)
+    }
+}
+
+fn on_tasks<T: Send>(
+    py: Python,
+    work: &Work,
+    tasks: &Packed,
+    job: impl FnOnce(&Tasks, &dyn Monitor) -> ldcc::Result<T> + Send,
+) -> PyResult<T> {
+    let tasks = tasks.view()?;
+    work.run(py, |session| {
+        tasks
+            .with(|tasks| job(tasks, &session.progress("LDCC")))
+            .map_err(input)
+    })
+}
+
+/// Two sets of tasks, and the metric to compare them by if it is not the default.
+#[derive(FromPyObject)]
+struct Comparison<'py>(Packed<'py>, Packed<'py>, Option<String>);
+
+impl Comparison<'_> {
+    fn run<T: Send>(
+        &self,
+        py: Python,
+        work: &Work,
+        job: impl FnOnce(&Tasks, &Tasks, Metric, &dyn Monitor) -> ldcc::Result<T> + Send,
+    ) -> PyResult<T> {
+        let metric = self
+            .2
+            .as_deref()
+            .map(str::parse)
+            .transpose()
+            .map_err(refused)?
+            .unwrap_or_default();
+        let pool = self.1.view()?;
+        on_tasks(py, work, &self.0, |queries, monitor| {
+            pool.with(|pool| job(queries, pool, metric, monitor))
+        })
+    }
+}
+
+/// A fitted model with its history and settings. It never changes.
+#[pyclass(frozen, module = "varmix._native")]
+pub(crate) struct LdccFit {
+    model: Model,
+    history: History,
+    settings: String,
+}
+
+impl LdccFit {
+    /// The history is of another model, so it is dropped.
+    fn continued(&self, model: Model) -> Self {
+        Self {
+            model,
+            history: History::default(),
+            settings: self.settings.clone(),
+        }
+    }
+
+    fn show<T: Send>(
+        &self,
+        py: Python,
+        work: &Work,
+        tasks: Option<Packed>,
+        job: impl FnOnce(&Session, Subject) -> experiments::Result<T> + Send,
+    ) -> PyResult<T> {
+        let embed = |tasks| {
+            on_tasks(py, work, &tasks, |tasks, monitor| {
+                self.model.embed(tasks, monitor)
+            })
+        };
+        let embedding: Option<Embedding> = tasks.map(embed).transpose()?;
+        work.run(py, |session| {
+            job(
+                session,
+                Subject::Ldcc(&self.model, &self.history, embedding.as_ref()),
+            )
+        })
+    }
+}
+
+#[pymethods]
+impl LdccFit {
+    #[new]
+    fn unpickle(model: &[u8], history: &str, settings: String) -> PyResult<Self> {
+        Ok(Self {
+            history: serde_json::from_str(history).map_err(refused)?,
+            settings,
+            ..Self::load(model)?
+        })
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, Pickled<'_>)> {
+        let history = serde_json::to_string(&self.history).map_err(refused)?;
+        Ok((
+            py.get_type::<Self>(),
+            (self.model.to_bytes(), history, &self.settings),
+        ))
+    }
+
+    #[staticmethod]
+    fn fit(
+        py: Python,
+        work: &Work,
+        tasks: Packed,
+        names: Vec<String>,
+        options: Vec<String>,
+        seed: u64,
+    ) -> PyResult<Self> {
+        let options: Options = experiments::options(&options).map_err(raise)?;
+        let mut fit = on_tasks(py, work, &tasks, |tasks, monitor| {
+            ldcc::fit(tasks, None, &options, seed, monitor)
+        })?;
+        if !names.is_empty() {
+            fit.model.set_feature_names(names).map_err(refused)?;
+        }
+        Ok(Self {
+            model: fit.model,
+            history: fit.history,
+            settings: experiments::settings(seed, &options).map_err(raise)?,
+        })
+    }
+
+    fn partial_fit(
+        &self,
+        py: Python,
+        work: &Work,
+        tasks: Packed,
+        options: Vec<String>,
+    ) -> PyResult<Self> {
+        let options: Options = experiments::options(&options).map_err(raise)?;
+        let mut model = self.model.clone();
+        on_tasks(py, work, &tasks, |tasks, monitor| {
+            model.partial_fit(tasks, &options, monitor)
+        })?;
+        Ok(self.continued(model))
+    }
+
+    #[staticmethod]
+    fn load(model: &[u8]) -> PyResult<Self> {
+        Ok(Self {
+            model: Model::from_bytes(model).map_err(refused)?,
+            history: History::default(),
+            settings: LOADED.to_owned(),
+        })
+    }
+
+    fn model_bytes(&self) -> Vec<u8> {
+        self.model.to_bytes()
+    }
+
+    fn column_names(&self) -> &[String] {
+        self.model.feature_names()
+    }
+
+    /// The estimator's fitted attributes, by name.
+    fn attributes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let (model, trace, all) = (&self.model, &self.history.trace, PyDict::new(py));
+        let covariances = match model.covariances() {
+            Some(matrices) => stack(Axis(0), &matrices).map_err(refused)?.into_dyn(),
+            None => model.variances().into_dyn(),
+        };
+        all.set_item("n_features_in_", model.features())?;
+        all.set_item("means_", model.means().into_pyarray(py))?;
+        all.set_item("covariances_", covariances.into_pyarray(py))?;
+        all.set_item("alpha_", model.alpha().to_pyarray(py))?;
+        all.set_item(
+            "components_",
+            model
+                .projection()
+                .map(|projection| projection.basis().t().to_pyarray(py)),
+        )?;
+        all.set_item("floor_", model.floor())?;
+        all.set_item(
+            "lower_bound_",
+            trace.last().map_or(f64::NAN, |step| step.bound),
+        )?;
+        all.set_item(
+            "lower_bounds_",
+            PyArray1::from_iter(py, trace.iter().map(|step| step.bound)),
+        )?;
+        all.set_item("converged_", self.history.converged)?;
+        all.set_item("n_iter_", trace.last().map_or(0, |step| step.iteration))?;
+        all.set_item("notes_", &self.history.warnings)?;
+        Ok(all)
+    }
+
+    fn embed<'py>(&self, py: Python<'py>, work: &Work, tasks: Packed) -> PyResult<Matrix<'py>> {
+        Ok(on_tasks(py, work, &tasks, |tasks, monitor| {
+            self.model.embed(tasks, monitor)
+        })?
+        .lambda
+        .into_pyarray(py))
+    }
+
+    fn score(&self, py: Python, work: &Work, tasks: Packed) -> PyResult<f64> {
+        Ok(on_tasks(py, work, &tasks, |tasks, monitor| {
+            self.model.score(tasks, monitor)
+        })?
+        .per_item())
+    }
+
+    fn distances<'py>(
+        &self,
+        py: Python<'py>,
+        work: &Work,
+        sets: Comparison,
+    ) -> PyResult<Matrix<'py>> {
+        let distances = sets.run(py, work, |queries, pool, metric, monitor| {
+            self.model.distances(queries, pool, metric, monitor)
+        })?;
+        Ok(distances.into_pyarray(py))
+    }
+
+    fn nearest<'py>(
+        &self,
+        py: Python<'py>,
+        work: &Work,
+        sets: Comparison,
+        count: usize,
+    ) -> PyResult<(Matrix<'py>, Bound<'py, PyArray2<isize>>)> {
+        let found = sets.run(py, work, |queries, pool, metric, monitor| {
+            self.model.nearest(queries, pool, count, metric, monitor)
+        })?;
+        Ok((
+            found.distances.into_pyarray(py),
+            found.tasks.mapv(usize::cast_signed).into_pyarray(py),
+        ))
+    }
+
+    /// The chosen tasks, and whether classes were compared by label.
+    fn select<'py>(
+        &self,
+        py: Python<'py>,
+        work: &Work,
+        sets: Comparison,
+        count: usize,
+        penalty: Option<f64>,
+    ) -> PyResult<(Bound<'py, PyArray1<isize>>, bool)> {
+        let penalty = penalty.unwrap_or(ldcc::REPEAT_PENALTY);
+        let chosen = sets.run(py, work, |targets, pool, metric, monitor| {
+            self.model
+                .select(targets, pool, count, metric, penalty, monitor)
+        })?;
+        Ok((
+            indices(py, chosen.tasks),
+            matches!(
+                chosen.class_match,
+                ClassMatch::Labels | ClassMatch::UniqueLabels
+            ),
+        ))
+    }
+
+    fn figures<'py>(
+        &self,
+        py: Python<'py>,
+        work: &Work,
+        tasks: Option<Packed>,
+    ) -> PyResult<Figures<'py>> {
+        Ok(figures(
+            py,
+            self.show(py, work, tasks, |session, subject| session.figures(subject))?,
+        ))
+    }
+
+    fn write_report(
+        &self,
+        py: Python,
+        work: &Work,
+        tasks: Option<Packed>,
+        folder: PathBuf,
+    ) -> PyResult<()> {
+        self.show(py, work, tasks, |session, subject| {
+            session.write_report(subject, &self.settings, &folder)
+        })
+    }
+
+    /// The statistics of some tasks under this model.
+    fn statistics(&self, py: Python, work: &Work, tasks: Packed) -> PyResult<Vec<u8>> {
+        on_tasks(py, work, &tasks, |tasks, monitor| {
+            Ok(self.model.statistics(tasks, monitor)?.to_bytes())
+        })
+    }
+
+    #[staticmethod]
+    fn add_statistics(parts: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
+        let mut parts = parts.iter().map(|part| Statistics::from_bytes(part));
+        let mut total = parts
+            .next()
+            .unwrap_or(Err(ldcc::Error::NoTasks))
+            .map_err(refused)?;
+        parts
+            .try_for_each(|part| total.add(&part?))
+            .map_err(refused)?;
+        Ok(total.to_bytes())
+    }
+
+    /// Batch iterations from this model. `measure` turns a model's bytes into the statistics of all
+    /// the tasks. Also returns the bound of each model in turn, the last being the result's.
+    fn refine(
+        &self,
+        py: Python,
+        options: Vec<String>,
+        measure: Bound<PyAny>,
+    ) -> PyResult<(Self, Vec<f64>)> {
+        let options: Options = experiments::options(&options).map_err(raise)?;
+        options.check().map_err(refused)?;
+        let (mut model, mut bounds) = (self.model.clone(), Vec::<f64>::new());
+        loop {
+            let bytes: PyBackedBytes = measure.call1((model.to_bytes(),))?.extract()?;
+            let statistics = Statistics::from_bytes(&bytes).map_err(refused)?;
+            let bound = statistics.bound();
+            let converged = bounds
+                .last()
+                .is_some_and(|last| bound.total() - last < options.tolerance * bound.items as f64);
+            bounds.push(bound.total());
+            if converged || bounds.len() > options.max_iterations {
+                let mut refined = self.continued(model);
+                refined.history.converged = Some(converged);
+                return Ok((refined, bounds));
+            }
+            model = py.detach(|| model.update(&statistics)).map_err(refused)?;
+        }
+    }
+
+    /// This fit with the `moments` distance scaled on `tasks`, as it must be after refining.
+    fn calibrated(&self, py: Python, work: &Work, tasks: Packed) -> PyResult<Self> {
+        let mut model = self.model.clone();
+        on_tasks(py, work, &tasks, |tasks, monitor| {
+            model.calibrate(tasks, monitor)
+        })?;
+        Ok(Self {
+            history: self.history.clone(),
+            ..self.continued(model)
+        })
+    }
+}
+
+type Pickled<'a> = (Vec<u8>, String, &'a str);

@@ -1,0 +1,150 @@
+"""A real cluster of two worker processes on loopback."""
+
+import pickle
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import dask.array
+import dask.bag
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+from numpy.typing import NDArray
+from PIL import Image
+
+import varmix.dask
+from varmix import LDCC, ICAMixture
+
+Floats = NDArray[np.float64]
+Pairs = list[tuple[Any, Any]]
+
+# Refinements are cut short, so that both sides take the same number of steps.
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def client() -> Iterator[Client]:
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def files(folder: str) -> dict[Path, bytes]:
+    found = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {
+        path.relative_to(folder): path.read_bytes() for path in found if path.name != "timing.json"
+    }
+
+
+def write_sweep(rows: Floats, axes: str) -> None:
+    np.save("rows.npy", rows)
+    Path("sweep.toml").write_text(f"kind = 'vbica-fit'\ndata = 'rows.npy'\n[sweep]\n{axes}\n")
+
+
+def test_a_sweep_gives_the_commands_folder_and_resumes(
+    rows: Floats, command: Callable[..., int]
+) -> None:
+    write_sweep(rows, "data = ['rows.npy', 'empty.csv']\nseed = [0]")
+    Path("empty.csv").write_text("x,y\n")
+    more = {"sweep.seed": [0, 1]}
+    assert command("sweep.toml", "--set", "sweep.seed=[0,1]", "--out", "local") == 1
+    assert varmix.dask.sweep("sweep.toml", "remote") == varmix.dask.SweepResult(
+        Path("remote"), 2, 1
+    )
+    assert varmix.dask.sweep("sweep.toml", "remote", settings=more).sent == 3
+    assert files("remote") == files("local")
+    assert varmix.dask.sweep("sweep.toml", "local", settings=more).sent == 2, "only the failures"
+
+
+def test_a_sweep_outlives_a_killed_worker(
+    rows: Floats, command: Callable[..., int], client: Client
+) -> None:
+    write_sweep(rows, "repeats = 12")
+    assert command("sweep.toml", "--out", "local") == 0
+    assert isinstance(client.cluster, LocalCluster)
+    worker = next(iter(client.cluster.workers.values()))
+    address = worker.worker_address
+    with ThreadPoolExecutor(1) as background:
+        sweep = background.submit(varmix.dask.sweep, "sweep.toml", "remote", client=client)
+        while not any(key.startswith("run") for key in client.processing()[address]):
+            assert not sweep.done(), "the worker was never seen at work"
+            time.sleep(0.005)
+        worker.process.process.kill()
+        assert sweep.result().failed == 0
+    assert address not in client.nthreads()
+    assert files("remote") == files("local")
+    client.wait_for_workers(2)
+
+
+def test_a_sweep_sends_folders_of_images(command: Callable[..., int]) -> None:
+    random = np.random.default_rng(0)
+    for index in range(24):
+        Path(f"images/{index % 6}").mkdir(parents=True, exist_ok=True)
+        Image.fromarray(random.integers(255, size=(4, 4), dtype=np.uint8)).save(
+            f"images/{index % 6}/{index}.png"
+        )
+    flags = ("--image-themes", "2", "--set", "model.components=3", "--set", "sweep.seed=[0]")
+    assert command("ldcc", "fit", "images", *flags, "--out", "local") == 0
+    varmix.dask.sweep("local/config.toml", "remote")
+    assert files("remote") == files("local")
+
+
+def test_refining_rows_matches_the_local_refinement(rows: Floats) -> None:
+    data, weights = rows.copy(), 1.0 + np.arange(400) % 3
+    data[:50:3, 1] = np.nan
+    local = ICAMixture(random_state=0).fit(rows[::3]).set_params(max_iter=6)
+    remote = pickle.loads(pickle.dumps(local))
+    local.refine(data, sample_weight=weights)
+    chunks = ((0, *[40] * 10), (3, 1))
+    varmix.dask.refine(remote, dask.array.from_array(data, chunks), sample_weight=weights)
+    assert local.lower_bounds_[-1] > local.lower_bounds_[0]
+    assert_allclose(remote.lower_bounds_, local.lower_bounds_, rtol=1e-9)
+    assert_allclose(np.hstack(remote.mixing_), np.hstack(local.mixing_), atol=1e-7)
+
+
+def test_refining_tasks_matches_the_local_refinement(pairs: Pairs) -> None:
+    local = LDCC(3, 2, random_state=0).fit(pairs[:8]).set_params(max_iter=5)
+    remote = pickle.loads(pickle.dumps(local))
+    local.refine(pairs)
+    varmix.dask.refine(remote, dask.bag.from_sequence(pairs, npartitions=10))
+    assert local.lower_bounds_[-1] > local.lower_bounds_[0]
+    assert_allclose(remote.lower_bounds_, local.lower_bounds_, rtol=1e-9)
+    assert_allclose(remote.alpha_, local.alpha_, rtol=1e-7)
+    assert_allclose(remote.distances(pairs, pairs), local.distances(pairs, pairs), atol=1e-6)
+
+
+def test_a_fit_searches_on_a_sample_and_ends_on_all_the_rows(rows: Floats) -> None:
+    data = dask.array.from_array(rows, (150, 4))
+    model = varmix.dask.fit(ICAMixture(random_state=0), data, sample_size=200)
+    assert_array_equal(model.n_sources_, [2, 2])
+    assert_allclose(model.weights_, [0.6, 0.4], atol=0.002)
+    assert model.score(rows) == pytest.approx(
+        ICAMixture(random_state=0).fit(rows).score(rows), abs=0.1
+    )
+
+
+def test_a_fit_searches_on_a_sample_and_ends_on_all_the_tasks(pairs: Pairs, client: Client) -> None:
+    partitions: Any = client.map(list, [pairs[:25], [], pairs[25:]])
+    model = varmix.dask.fit(LDCC(2, 2, random_state=0), partitions, sample_size=10)
+    means = [np.mean([features for features, _ in pairs[kind::2]], axis=(0, 1)) for kind in (0, 1)]
+    assert_allclose(np.sort(model.means_, axis=0), means, atol=1e-6)
+
+
+def test_bad_data_on_a_worker_is_a_value_error(rows: Floats) -> None:
+    model, wild = ICAMixture(n_init=1, random_state=0).fit(rows), rows.copy()
+    wild[250, 2] = np.inf
+    with pytest.raises(ValueError, match="partition 2: row 50, column 2"):
+        varmix.dask.refine(model, dask.array.from_array(wild, (100, 4)))

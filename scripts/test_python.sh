@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Builds the Python package into its own environment, then runs its linters, tests and examples.
+# Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+environment=${CARGO_TARGET_DIR:-target}/python-env
+[ -d "$environment" ] || "${PYTHON:-python3}" -m venv "$environment"
+# shellcheck source=/dev/null
+source "$environment/bin/activate"
+pip install --quiet --disable-pip-version-check maturin mypy pandas pillow pytest ruff
+maturin develop --quiet --extras dask
+
+ruff check crates/python
+ruff format --check crates/python
+mypy crates/python/varmix crates/python/tests crates/python/examples
+pytest "$@"
