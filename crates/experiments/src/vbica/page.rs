@@ -201,7 +201,8 @@ fn add_evidence(fitted: &Fitted<'_>, page: &mut Page) {
     }
     page.paragraph(format!(
         "The lower bound on the log evidence is {:.1} nats; on the same data, higher is better. The fit {} after {} \
-         iterations. Only the chosen restart was taken through the finishing steps, which raise its bound.",
+         iterations. The finishing steps give the sources more Gaussians, which sharpens the unmixing \
+         but can lower the bound.",
         fit.evidence_bound,
         if fit.converged { "converged" } else { "was stopped, not yet converged," },
         fit.iterations
