@@ -79,7 +79,7 @@ def test_a_sweep_outlives_a_killed_worker(
     address = worker.worker_address
     with ThreadPoolExecutor(1) as background:
         sweep = background.submit(varmix.dask.sweep, "sweep.toml", "remote", client=client)
-        while not any(key.startswith("run") for key in client.processing()[address]):
+        while not any("run" in key for key in client.processing()[address]):
             assert not sweep.done(), "the worker was never seen at work"
             time.sleep(0.005)
         worker.process.process.kill()

@@ -26,7 +26,14 @@ def model(rows: Floats) -> ICAMixture:
     return ICAMixture(random_state=3).fit(rows)
 
 
-@parametrize_with_checks([ICAMixture()])  # type: ignore[untyped-decorator]
+EXPECTED_FAILURES = {
+    "check_sample_weight_equivalence_on_dense_data": "It asks for seven digits from a fit of 15 "
+    "shuffled rows in 30 columns. Weighted and repeated rows are summed in different orders, and "
+    "the two searches agree only to the fit's tolerance."
+}
+
+
+@parametrize_with_checks([ICAMixture()], expected_failed_checks=lambda _: EXPECTED_FAILURES)  # type: ignore[untyped-decorator]
 def test_scikit_learn_conventions(estimator: ICAMixture, check: Callable[..., None]) -> None:
     check(estimator)
 
@@ -60,6 +67,14 @@ def test_weight_zero_drops_a_row(rows: Floats) -> None:
     assert weighted.lower_bound_ == pytest.approx(dropped.lower_bound_, rel=1e-9)
 
 
+def test_weight_two_repeats_a_row(rows: Floats) -> None:
+    weights = 1 + (np.arange(400) % 3 == 0)
+    weighted = ICAMixture(random_state=0).fit(rows, sample_weight=weights)
+    repeated = ICAMixture(random_state=0).fit(rows.repeat(weights, axis=0))
+    assert weighted.lower_bound_ == pytest.approx(repeated.lower_bound_, abs=0.05)
+    assert_allclose(weighted.transform(rows), repeated.transform(rows), atol=0.02)
+
+
 def test_every_type_and_layout_gives_the_same_fit(rows: Floats) -> None:
     whole = np.round(rows * 50)
     packed = np.zeros(400, dtype=[("flag", "u1"), ("values", "f8", 4)])
@@ -85,7 +100,7 @@ def test_python_and_the_command_agree(
     assert command("vbica", "fit", "rows.npy", "--seed", "3", "--out", "fit") == 0
     assert command("vbica", "apply", "python.npz", "rows.npy", "--out", "apply") == 0
     for folder in ("fit", "apply"):
-        table = pd.read_csv(f"{folder}/rows.csv", float_precision="round_trip")
+        table = pd.read_csv(f"{folder}/rows.csv", dtype=str).astype(float)
         assert_array_equal(table["log_density"], model.score_samples(rows))
         assert_array_equal(table[["source_0", "source_1"]], model.transform(rows)[:, :2])
     loaded = ICAMixture.load("fit/model.npz")

@@ -74,7 +74,7 @@ def test_python_and_the_command_agree(
     assert command("ldcc", "fit", "tasks.npz", *sizes, "--seed", "3", "--out", "fit") == 0
     assert command("ldcc", "embed", "python.npz", "tasks.npz", "--out", "embed") == 0
     for folder in ("fit", "embed"):
-        table = pd.read_csv(f"{folder}/tasks.csv", float_precision="round_trip")
+        table = pd.read_csv(f"{folder}/tasks.csv", dtype=str).astype(float)
         assert_array_equal(table[["lambda_0", "lambda_1"]], model.transform(pairs))
     assert LDCC.load("fit/model.npz").score(np.load("tasks.npz")) == model.score(pairs)
 

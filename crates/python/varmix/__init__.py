@@ -4,11 +4,27 @@
 from classification tasks, and compares and selects tasks. `varmix.dask` spreads both over machines.
 """
 
-from varmix._figure import Figure
-from varmix._ica import ICAMixture
-from varmix._ldcc import LDCC
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from varmix._native import VERSION
-from varmix._tasks import Tasks
 
 __all__ = ["LDCC", "Figure", "ICAMixture", "Tasks"]
 __version__ = VERSION
+
+if TYPE_CHECKING:
+    from varmix._figure import Figure
+    from varmix._ica import ICAMixture
+    from varmix._ldcc import LDCC
+    from varmix._tasks import Tasks
+else:
+    # Importing scikit-learn takes longer than a small fit, and the command does not need it.
+    _HOMES = {"Figure": "_figure", "ICAMixture": "_ica", "LDCC": "_ldcc", "Tasks": "_tasks"}
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'varmix' has no attribute {name!r}")
+        return getattr(import_module(f"varmix.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_HOMES]

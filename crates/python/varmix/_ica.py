@@ -224,6 +224,8 @@ class ICAMixture(TransformerMixin, DensityMixin, Estimator[IcaFit]):  # type: ig
         blank = ICAMixture()
         rows = blank._rows(X, reset=True)
         weights, seed = as_weights(sample_weight, len(rows)), seed_from(self.random_state)
+        if weights is not None and not weights.any():
+            raise ValueError("every sample weight is zero, so there are no rows to fit")
         with self._options() as options:
             self._adopt(IcaFit.fit(self._work(), rows, weights, blank._names(), options, seed))
         self.__dict__.update(
