@@ -4,5 +4,6 @@ mod arrays;
 mod files;
 mod mangled;
 mod mixtures;
+mod tasks;
 mod text;
 mod workbooks;

@@ -38,7 +38,7 @@ const PIECES: &[&str] = &[
 ];
 
 /// Each edit replaces a few bytes somewhere by a troublesome piece, or by one arbitrary byte.
-fn edits() -> impl Strategy<Value = Vec<(Index, usize, Vec<u8>)>> {
+pub(crate) fn edits() -> impl Strategy<Value = Vec<(Index, usize, Vec<u8>)>> {
     let piece = prop_oneof![
         select(PIECES).prop_map(|piece| piece.as_bytes().to_vec()),
         any::<u8>().prop_map(|byte| vec![byte]),
@@ -47,7 +47,7 @@ fn edits() -> impl Strategy<Value = Vec<(Index, usize, Vec<u8>)>> {
     prop::collection::vec((any::<Index>(), removed, piece), 1..5)
 }
 
-fn mangle(mut bytes: Vec<u8>, edits: Vec<(Index, usize, Vec<u8>)>) -> Vec<u8> {
+pub(crate) fn mangle(mut bytes: Vec<u8>, edits: Vec<(Index, usize, Vec<u8>)>) -> Vec<u8> {
     for (place, removed, piece) in edits {
         let start = place.index(bytes.len() + 1);
         bytes.splice(start..bytes.len().min(start + removed), piece);

@@ -2,6 +2,7 @@
 
 mod configuration;
 mod folders;
+mod ldcc;
 mod support;
 mod sweeps;
 mod vbica;

@@ -6,6 +6,8 @@ mod e_step;
 mod gibbs;
 mod pass;
 mod scores;
+#[cfg(test)]
+mod tests;
 
 pub use bound::Bound;
 pub(crate) use e_step::Posterior;

@@ -3,6 +3,7 @@
 mod forms;
 mod nearest;
 mod repeats;
+mod root;
 mod select;
 mod summary;
 

@@ -10,6 +10,7 @@ use std::f64::consts::SQRT_2;
 use math::{Monitor, linalg};
 use ndarray::{Array2, ArrayView2, Axis, aview1, s};
 
+use super::root::covariance_root;
 use crate::error::{Error, Result};
 use crate::image_theme::Moments;
 use crate::inference::{Posterior, infer};
@@ -209,57 +210,3 @@ impl<'a> Summariser<'a> {
     }
 }
 
-/// The symmetric square root of XᵀX / N, for centred rows X.
-fn covariance_root(centred: ArrayView2<f64>) -> Array2<f64> {
-    let (count, components) = centred.dim();
-    // XXᵀ has the same eigenvalues, and is the smaller matrix for a task of few items.
-    let is_few = count < components;
-    let tall = if is_few { centred.t() } else { centred };
-    let gram = linalg::product(tall.t(), tall) / count as f64;
-    let Some(spectrum) = linalg::eigen(gram.view()) else {
-        return Array2::from_elem((components, components), f64::INFINITY);
-    };
-    // The root would raise rounding errors of 1e-16 to 1e-8.
-    let least = 1e-13 * spectrum.values[0];
-    let factor = |power: fn(f64) -> f64| {
-        &spectrum.vectors
-            * &spectrum
-                .values
-                .mapv(|value| if value > least { power(value) } else { 0.0 })
-    };
-    let half = match is_few {
-        true => {
-            linalg::product(tall, factor(|value| value.sqrt().sqrt().recip()).view())
-                / (count as f64).sqrt()
-        }
-        false => factor(|value| value.sqrt().sqrt()),
-    };
-    linalg::product(half.view(), half.t())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_root_squares_to_the_covariance_for_few_items_and_for_many() {
-        for count in [1, 3, 6, 20] {
-            let items =
-                Array2::from_shape_fn((count, 6), |(n, d)| ((n * n + 7 * d * n + d) as f64).sin());
-            let centred = &items - &items.mean_axis(Axis(0)).unwrap();
-            let root = covariance_root(centred.view());
-            let error = root.dot(&root) - centred.t().dot(&centred) / count as f64;
-            assert!(
-                error.iter().all(|e| e.abs() < 1e-12),
-                "{count} items: {error}"
-            );
-            assert!(
-                linalg::eigen(root.view())
-                    .unwrap()
-                    .values
-                    .iter()
-                    .all(|&value| value > -1e-12)
-            );
-        }
-    }
-}
