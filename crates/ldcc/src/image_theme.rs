@@ -104,6 +104,19 @@ impl ImageTheme {
     /// The summand of Eq. 7: ln N(x | μ, Σ) for each row x.
     pub(crate) fn ln_densities(&self, rows: ArrayView2<f64>, mut out: ArrayViewMut1<f64>) {
         match &self.factor {
+            Factor::Full(gaussian) if rows.t().is_standard_layout() => {
+                let mut centred = rows.t().to_owned();
+                for (mut feature, &mean) in centred.rows_mut().into_iter().zip(&self.mean) {
+                    feature -= mean;
+                }
+                let mut white = Array2::zeros(centred.raw_dim());
+                linalg::lower_product(white.view_mut(), gaussian.whitener(), centred.view());
+                let mut sums = Array1::from_elem(out.len(), gaussian.ln_normaliser());
+                for feature in white.rows() {
+                    sums.zip_mut_with(&feature, |sum, white| *sum -= 0.5 * white * white);
+                }
+                out.assign(&sums);
+            }
             Factor::Full(gaussian) => gaussian.ln_densities(rows, out),
             Factor::Diagonal {
                 scales,

@@ -236,21 +236,28 @@ fn from_arrays(path: &Path) -> Result<Items> {
             listed(archive.names())
         ))
     };
-    let labels = |wanted: &str| {
-        name(wanted)?
-            .map(|name| Ok(archive.labels(name)?.groups()))
+    let features = name("features")?.ok_or_else(|| absent("features"))?;
+    let names = [name("class")?, name("task")?, name("group")?];
+    // Each thread opens the file for itself, to have its own place in it.
+    let labels = |which: usize| {
+        names[which]
+            .map(|name| Ok(Archive::open(path)?.labels(name)?.groups()))
             .transpose()
     };
-    let features = name("features")?.ok_or_else(|| absent("features"))?;
-    let (class, task, group) = (
-        labels("class")?.ok_or_else(|| absent("class"))?,
-        labels("task")?,
-        labels("group")?,
+    let ((class, task), (features, group)) = rayon::join(
+        || rayon::join(|| labels(0), || labels(1)),
+        || {
+            (
+                Archive::open(path).and_then(|own| own.matrix(features)),
+                labels(2),
+            )
+        },
     );
+    let class = class?.ok_or_else(|| absent("class"))?;
     let mut items = Items {
-        task,
-        group,
-        ..Items::new(archive.matrix(features)?, class)
+        task: task?,
+        group: group?,
+        ..Items::new(features?, class)
     };
     let is_known = |name: &&String| {
         ["features", "task", "class", "group"]

@@ -83,13 +83,12 @@ pub(super) fn alpha(model: &Model) -> Figure {
 pub(super) fn simplex(sets: &[(&str, ArrayView2<f64>)]) -> Figure {
     const MOST_PANELS: usize = 4;
     let themes = sets.first().map_or(0, |(_, lambda)| lambda.ncols());
+    if themes == 2 {
+        return segment(sets);
+    }
     let panel = |pair: usize| {
         let (left, right) = (2 * pair, (2 * pair + 1) % themes.max(2));
-        let top = match themes {
-            ..=2 => String::new(),
-            3 => "theme 2".into(),
-            _ => "the rest".into(),
-        };
+        let top = if themes == 3 { "theme 2" } else { "the rest" }.to_owned();
         let mut panel =
             Panel::simplex("", [format!("theme {left}"), format!("theme {right}"), top]);
         for (group, (name, lambda)) in sets.iter().enumerate() {
@@ -121,6 +120,22 @@ pub(super) fn simplex(sets: &[(&str, ArrayView2<f64>)]) -> Figure {
         .columns(2)
         .panel_size(430, 400)
         .panels((0..panels).map(panel))
+}
+
+/// The simplex of two task themes is a line, on which points would hide each other.
+fn segment(sets: &[(&str, ArrayView2<f64>)]) -> Figure {
+    let mut panel = Panel::new("")
+        .x_label("expected share of task theme 1")
+        .y_label("density of tasks")
+        .x_range(0.0, 1.0);
+    for (group, (name, lambda)) in sets.iter().enumerate() {
+        let shares = lambda
+            .rows()
+            .into_iter()
+            .map(|lambda| lambda[1] / lambda.sum());
+        panel.add(Series::histogram(shares, 20).group(group).label(*name));
+    }
+    Figure::new("Tasks between the two task themes").panel(panel)
 }
 
 pub(super) fn evidence(history: &History) -> Figure {

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::scores::Scores;
 use crate::error::{Result, proceed};
 use crate::parameters::Parameters;
+use crate::task_theme::Objective;
 use crate::tasks::Tasks;
 
 /// Enough tasks for a sampling error in α of about 2%, or fewer if they fill this many densities.
@@ -21,6 +22,8 @@ const MOST_DENSITIES: usize = 1 << 22;
 const MOST_ITEMS: usize = 128;
 /// Sweeps before α moves, sweeps while it settles, and sweeps over which it is averaged.
 const SWEEPS: [usize; 3] = [4, 16, 12];
+/// EM steps on α after each sweep. They are cheap, and each gains little where α is large.
+const STEPS_IN_SWEEP: usize = 10;
 const TASKS_IN_JOB: usize = 16;
 /// Where the tasks' random streams begin.
 const FIRST_STREAM: u64 = 2 << 32;
@@ -38,21 +41,80 @@ struct Class {
     item_themes: Vec<usize>,
     /// How many items have each image theme.
     counts: Vec<usize>,
+    /// The probabilities from which y was drawn.
+    eta: Vec<f64>,
     /// y.
     theme: usize,
 }
 
-/// Functions of a count n, task themes × (image themes and their sum) × n.
-struct Tables<'a> {
-    parameters: &'a Parameters,
-    /// ln Γ(α + n) − ln Γ(α).
-    ln_rising: Array3<f64>,
-    /// ψ(α + n).
-    digamma: Array3<f64>,
+/// ln Γ(α + n) − ln Γ(α): task themes × (image themes, then their sum) × counts n.
+fn ln_rising(alpha: &Array2<f64>, longest: usize) -> Array3<f64> {
+    let mut table = Array3::zeros((alpha.nrows(), alpha.ncols() + 1, longest + 1));
+    for (l, alpha) in alpha.rows().into_iter().enumerate() {
+        for (k, a) in alpha.iter().copied().chain([alpha.sum()]).enumerate() {
+            for n in 0..longest {
+                table[[l, k, n + 1]] = table[[l, k, n]] + (a + n as f64).ln();
+            }
+        }
+    }
+    table
 }
 
-/// Σ η and Σ η ⟨ln θ⟩, as in Eq. 39.
-type Sums = (Array1<f64>, Array2<f64>);
+/// Σ η of the classes with each count, laid out like [`ln_rising`].
+fn histograms(chains: &[Chain], shape: (usize, usize, usize)) -> Array3<f64> {
+    let mut histograms = Array3::zeros(shape);
+    for class in chains.iter().flat_map(|chain| &chain.classes) {
+        for (k, n) in class
+            .counts
+            .iter()
+            .copied()
+            .chain([class.item_themes.len()])
+            .enumerate()
+        {
+            class
+                .eta
+                .iter()
+                .enumerate()
+                .for_each(|(l, eta)| histograms[[l, k, n]] += eta);
+        }
+    }
+    histograms
+}
+
+/// Raises the probability of the drawn counts by EM over θ, whose M-step maximises Eq. 39.
+fn refit(alpha: &mut Array2<f64>, histograms: &Array3<f64>) {
+    for (mut row, histograms) in alpha.rows_mut().into_iter().zip(histograms.outer_iter()) {
+        let (mut alpha, classes) = (row.to_vec(), histograms.row(0).sum());
+        // The counts say nothing about a theme that no class has.
+        if classes < 1.0 {
+            continue;
+        }
+        let mean_digamma = |k: usize, a: f64| {
+            let terms = histograms
+                .row(k)
+                .into_iter()
+                .zip(0..)
+                .filter(|(weight, _)| **weight > 0.0);
+            terms
+                .map(|(weight, n)| weight * digamma(a + f64::from(n)))
+                .sum::<f64>()
+                / classes
+        };
+        for _ in 0..STEPS_IN_SWEEP {
+            let of_total = mean_digamma(alpha.len(), alpha.iter().sum());
+            let means: Vec<f64> = alpha
+                .iter()
+                .enumerate()
+                .map(|(k, &a)| mean_digamma(k, a) - of_total)
+                .collect();
+            Objective {
+                mean_ln_shares: &means,
+            }
+            .step(&mut alpha, 1.0);
+        }
+        row.assign(&Array1::from(alpha));
+    }
+}
 
 /// The corrected α for a sample of `tasks`.
 pub(crate) fn corrected_alpha(
@@ -70,37 +132,20 @@ pub(crate) fn corrected_alpha(
         .map(|class| class.item_themes.len())
         .max()
         .unwrap_or(0);
-    // Only α changes, so the image themes need not be copied.
-    let mut current = Parameters {
-        image_themes: Vec::new(),
-        alpha: parameters.alpha.clone(),
-        image_shares: parameters.image_shares.clone(),
-        task_shares: parameters.task_shares.clone(),
-        ..*parameters
-    };
-    let mut mean = Array2::zeros(parameters.alpha.dim());
+    let mut alpha = parameters.alpha.clone();
+    let mut mean = Array2::zeros(alpha.dim());
     for sweep in 0..burning + settling + averaging {
         proceed(monitor)?;
-        let tables = Tables::new(&current, longest);
-        let none = || (Array1::zeros(mean.nrows()), Array2::zeros(mean.dim()));
-        let job = |chains: &mut [Chain]| {
-            let mut sums: Sums = none();
-            chains
-                .iter_mut()
-                .for_each(|chain| chain.sweep(&tables, &mut sums));
-            sums
-        };
-        let parts: Vec<Sums> = chains.par_chunks_mut(TASKS_IN_JOB).map(job).collect();
-        let (classes, ln_shares) = parts
-            .into_iter()
-            .fold(none(), |all, part| (all.0 + part.0, all.1 + part.1));
+        let table = ln_rising(&alpha, longest);
+        chains
+            .par_iter_mut()
+            .with_min_len(TASKS_IN_JOB)
+            .for_each(|chain| chain.sweep(&alpha, parameters.delta, &table));
         if sweep >= burning {
-            current.alpha = current.moved_alpha(&classes, &ln_shares, |objective, alpha| {
-                objective.maximise(alpha)
-            });
+            refit(&mut alpha, &histograms(&chains, table.dim()));
         }
         if sweep >= burning + settling {
-            mean += &current.alpha;
+            mean += &alpha;
         }
         monitor.advance(1);
     }
@@ -151,6 +196,7 @@ fn chains(
                 densities,
                 item_themes,
                 counts,
+                eta: Vec::new(),
                 theme: random.random_range(0..task_themes),
             }
         };
@@ -160,84 +206,55 @@ fn chains(
     Ok(sample.into_par_iter().enumerate().map(chain).collect())
 }
 
-impl<'a> Tables<'a> {
-    fn new(parameters: &'a Parameters, longest: usize) -> Self {
-        let (task_themes, image_themes) = parameters.alpha.dim();
-        let shape = (task_themes, image_themes + 1, longest + 1);
-        let mut tables = Self {
-            parameters,
-            ln_rising: Array3::zeros(shape),
-            digamma: Array3::zeros(shape),
-        };
-        for (l, alpha) in parameters.alpha.rows().into_iter().enumerate() {
-            for (k, a) in alpha.iter().copied().chain([alpha.sum()]).enumerate() {
-                tables.digamma[[l, k, 0]] = digamma(a);
-                for n in 0..longest {
-                    tables.ln_rising[[l, k, n + 1]] =
-                        tables.ln_rising[[l, k, n]] + (a + n as f64).ln();
-                    tables.digamma[[l, k, n + 1]] = digamma(a + (n + 1) as f64);
-                }
-            }
-        }
-        tables
-    }
-}
-
 impl Chain {
-    /// Draws each class's y and then its items' z, and adds the class to `sums`.
-    fn sweep(&mut self, tables: &Tables, sums: &mut Sums) {
-        let (alpha, delta) = (&tables.parameters.alpha, tables.parameters.delta);
+    /// Draws each class's items' z, and then its y.
+    fn sweep(&mut self, alpha: &Array2<f64>, delta: f64, ln_rising: &Array3<f64>) {
         let (task_themes, image_themes) = alpha.dim();
         let mut members = vec![0_usize; task_themes];
         self.classes
             .iter()
             .for_each(|class| members[class.theme] += 1);
-        let (mut eta, mut odds, mut prior) =
-            (vec![0.0; task_themes], vec![0.0; image_themes], Vec::new());
+        let (mut odds, mut prior) = (vec![0.0; image_themes], Vec::new());
         for Class {
             densities,
             item_themes,
             counts,
+            eta,
             theme,
         } in &mut self.classes
         {
-            let size = item_themes.len();
+            // Before the first sweep a class has no theme to draw its items under.
+            if !eta.is_empty() {
+                prior.clear();
+                prior.extend(alpha.slice(s![*theme, ..]).iter().copied());
+                for (z, densities) in item_themes
+                    .iter_mut()
+                    .zip(densities.chunks_exact(image_themes))
+                {
+                    counts[*z] -= 1;
+                    for (((odds, density), prior), &count) in
+                        odds.iter_mut().zip(densities).zip(&prior).zip(&*counts)
+                    {
+                        *odds = density * (prior + count as f64);
+                    }
+                    *z = draw(&odds, &mut self.random);
+                    counts[*z] += 1;
+                }
+            }
             members[*theme] -= 1;
-            for (l, eta) in eta.iter_mut().enumerate() {
-                let ln_rising: f64 = counts
+            eta.clear();
+            eta.extend((0..task_themes).map(|l| {
+                let of_counts: f64 = counts
                     .iter()
                     .enumerate()
-                    .map(|(k, &n)| tables.ln_rising[[l, k, n]])
+                    .map(|(k, &n)| ln_rising[[l, k, n]])
                     .sum();
-                *eta = (delta + members[l] as f64).ln() + ln_rising
-                    - tables.ln_rising[[l, image_themes, size]];
-            }
-            softmax(&mut eta);
-            for (l, &eta) in eta.iter().enumerate() {
-                sums.0[l] += eta;
-                for (k, &n) in counts.iter().enumerate() {
-                    sums.1[[l, k]] +=
-                        eta * (tables.digamma[[l, k, n]] - tables.digamma[[l, image_themes, size]]);
-                }
-            }
-            *theme = draw(&eta, &mut self.random);
+                (delta + members[l] as f64).ln() + of_counts
+                    - ln_rising[[l, image_themes, item_themes.len()]]
+            }));
+            softmax(eta);
+            *theme = draw(eta, &mut self.random);
             members[*theme] += 1;
-
-            prior.clear();
-            prior.extend(alpha.slice(s![*theme, ..]).iter().copied());
-            for (z, densities) in item_themes
-                .iter_mut()
-                .zip(densities.chunks_exact(image_themes))
-            {
-                counts[*z] -= 1;
-                for (((odds, density), prior), &count) in
-                    odds.iter_mut().zip(densities).zip(&prior).zip(&*counts)
-                {
-                    *odds = density * (prior + count as f64);
-                }
-                *z = draw(&odds, &mut self.random);
-                counts[*z] += 1;
-            }
         }
     }
 }

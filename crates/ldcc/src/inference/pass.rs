@@ -9,7 +9,7 @@ use ndarray::{ArrayView2, aview1};
 use rayon::prelude::*;
 
 use super::e_step::{EStep, Posterior, Prior, Start, Workspace};
-use super::scores::Scores;
+use super::scores::{Scores, lengthen};
 use crate::error::{Result, proceed};
 use crate::image_theme::Moments;
 use crate::parameters::Parameters;
@@ -156,7 +156,7 @@ pub(crate) fn statistics(
             &mut posteriors,
             &|_, found, kept| kept.copy_from(found),
         );
-        weights.resize(pass.scores.rows.len() * image_themes, 0.0);
+        lengthen(&mut weights, pass.scores.rows.len() * image_themes);
         for (task, posterior) in pass.wave.iter().zip(&posteriors) {
             for (&row, r) in task
                 .items

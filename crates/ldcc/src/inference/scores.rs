@@ -2,7 +2,7 @@
 
 use math::Monitor;
 use math::simd::exp_in_place;
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, ArrayView2, Axis, ShapeBuilder};
 use rayon::prelude::*;
 
 use crate::error::{Error, Result, proceed};
@@ -17,6 +17,12 @@ pub(super) const LN_NEGLIGIBLE: f64 = -300.0;
 /// The table is emptied once it holds this many numbers (32 MiB), which bounds a pass's memory.
 const CAPACITY: usize = 1 << 22;
 
+const PAGE: usize = 256;
+const ABSENT: u32 = u32::MAX;
+
+/// Up to this many features, a block of items is stored feature by feature, for longer loops.
+const FEW_FEATURES: usize = 64;
+
 /// One item's densities, relative to the largest of them.
 pub(super) struct Score<'a> {
     pub(super) densities: &'a [f64],
@@ -29,7 +35,10 @@ pub(super) struct Scores<'a> {
     parameters: &'a Parameters,
     /// What each theme's log densities are lowered by.
     charges: Vec<f64>,
-    /// For each row of the features, its slot plus one; or 0.
+    /// For each `PAGE` rows of the features, where they start in `slots`; or `ABSENT`. A mini-batch
+    /// meets few rows of a large file, and should not pay for the rest.
+    pages: Vec<u32>,
+    /// For each row of those pages, its slot; or `ABSENT`.
     slots: Vec<u32>,
     /// For each slot, its row of the features.
     pub(super) rows: Vec<usize>,
@@ -46,11 +55,11 @@ impl<'a> Scores<'a> {
         let charges = themes
             .map(|theme| 0.5 * floor * theme.precision_trace)
             .collect();
-        let slots = vec![0; rows];
         Self {
             parameters,
             charges,
-            slots,
+            pages: vec![ABSENT; rows.div_ceil(PAGE)],
+            slots: Vec::new(),
             rows: Vec::new(),
             scored: 0,
             table: Vec::new(),
@@ -64,9 +73,15 @@ impl<'a> Scores<'a> {
     /// Gives a slot to each of these rows that has none.
     pub(super) fn admit(&mut self, rows: &[usize]) {
         for &row in rows {
-            if self.slots[row] == 0 {
+            let page = &mut self.pages[row / PAGE];
+            if *page == ABSENT {
+                *page = self.slots.len() as u32;
+                self.slots.resize(self.slots.len() + PAGE, ABSENT);
+            }
+            let slot = &mut self.slots[*page as usize + row % PAGE];
+            if *slot == ABSENT {
+                *slot = self.rows.len() as u32;
                 self.rows.push(row);
-                self.slots[row] = self.rows.len() as u32;
             }
         }
     }
@@ -74,7 +89,7 @@ impl<'a> Scores<'a> {
     /// Scores the rows admitted since the last call.
     pub(super) fn score(&mut self, features: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<()> {
         let (width, mut table) = (self.width(), std::mem::take(&mut self.table));
-        table.resize(table.len().max(self.rows.len() * width), 0.0);
+        lengthen(&mut table, self.rows.len() * width);
         let blocks = table[self.scored * width..].par_chunks_mut(BLOCK_ROWS * width);
         let failure = blocks
             .zip(self.rows[self.scored..].par_chunks(BLOCK_ROWS))
@@ -94,7 +109,12 @@ impl<'a> Scores<'a> {
         out: &mut [f64],
     ) -> Result<()> {
         let themes = self.charges.len();
-        let items = gather(features, rows);
+        let mut items = gather(features, rows);
+        if features.ncols() <= FEW_FEATURES {
+            let mut by_feature = Array2::zeros(items.raw_dim().f());
+            by_feature.assign(&items);
+            items = by_feature;
+        }
         let mut ln_densities = Array2::zeros((rows.len(), themes));
         for (theme, column) in self
             .parameters
@@ -137,7 +157,7 @@ impl<'a> Scores<'a> {
     /// The slot of a row that was admitted.
     #[inline(always)]
     pub(super) fn slot(&self, row: usize) -> usize {
-        self.slots[row] as usize - 1
+        self.slots[self.pages[row / PAGE] as usize + row % PAGE] as usize
     }
 
     /// The densities of a row that was scored.
@@ -157,7 +177,16 @@ impl<'a> Scores<'a> {
     }
 
     pub(super) fn clear(&mut self) {
-        self.rows.drain(..).for_each(|row| self.slots[row] = 0);
+        self.rows
+            .drain(..)
+            .for_each(|row| self.pages[row / PAGE] = ABSENT);
+        self.slots.clear();
         self.scored = 0;
     }
+}
+
+/// Appends zeros up to `length`. Touching new memory is slow enough to share among the threads.
+pub(super) fn lengthen(values: &mut Vec<f64>, length: usize) {
+    let zeros = rayon::iter::repeat_n(0.0, length.saturating_sub(values.len()));
+    values.par_extend(zeros.with_min_len(1 << 14));
 }

@@ -21,7 +21,12 @@ fn by_iteration(centred: ArrayView2<f64>) -> Option<Array2<f64>> {
     let lower = linalg::cholesky(covariance.view())?;
     // Frobenius norms bound the singular values, which then stay between `least` and 1.
     let largest = covariance.diag().sum().sqrt();
-    let mut least = linalg::invert_lower(lower.view()).pow2().sum().sqrt().recip() / largest;
+    let mut least = linalg::invert_lower(lower.view())
+        .pow2()
+        .sum()
+        .sqrt()
+        .recip()
+        / largest;
     if least.is_nan() || least < LEAST_RATIO {
         return None;
     }
@@ -69,6 +74,8 @@ fn by_eigenvectors(centred: ArrayView2<f64>) -> Array2<f64> {
 
 #[cfg(test)]
 mod tests {
+    use ndarray::Axis;
+
     use super::*;
 
     #[test]

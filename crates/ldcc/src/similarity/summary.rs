@@ -209,4 +209,3 @@ impl<'a> Summariser<'a> {
         }
     }
 }
-

@@ -16,7 +16,12 @@ pub(crate) struct Data {
 impl Data {
     pub(crate) fn new(features: Array2<f64>, task: Vec<usize>, class: Vec<usize>) -> Self {
         let grouping = Grouping::new(features.view(), &task, &class).unwrap();
-        Self { features, task, class, grouping }
+        Self {
+            features,
+            task,
+            class,
+            grouping,
+        }
     }
 
     pub(crate) fn drawn(truth: &Themes, sampling: Sampling, sequence: u16) -> Self {
@@ -31,11 +36,19 @@ impl Data {
 
     pub(crate) fn rows(&self, rows: &[usize]) -> Self {
         let pick = |labels: &[usize]| rows.iter().map(|&row| labels[row]).collect();
-        Self::new(self.features.select(Axis(0), rows), pick(&self.task), pick(&self.class))
+        Self::new(
+            self.features.select(Axis(0), rows),
+            pick(&self.task),
+            pick(&self.class),
+        )
     }
 
     pub(crate) fn mapped(&self, change: impl Fn(f64) -> f64) -> Self {
-        Self::new(self.features.mapv(change), self.task.clone(), self.class.clone())
+        Self::new(
+            self.features.mapv(change),
+            self.task.clone(),
+            self.class.clone(),
+        )
     }
 
     pub(crate) fn tasks(&self) -> Tasks<'_> {
@@ -75,6 +88,12 @@ pub(crate) fn options(change: impl FnOnce(&mut Options)) -> Options {
 #[track_caller]
 pub(crate) fn assert_close(left: ArrayView2<f64>, right: ArrayView2<f64>, tolerance: f64) {
     assert_eq!(left.dim(), right.dim());
-    let worst = (&left - &right).fold(0.0, |worst: f64, gap| if gap.is_nan() { f64::INFINITY } else { worst.max(gap.abs()) });
+    let worst = (&left - &right).fold(0.0, |worst: f64, gap| {
+        if gap.is_nan() {
+            f64::INFINITY
+        } else {
+            worst.max(gap.abs())
+        }
+    });
     assert!(worst <= tolerance, "they differ by {worst}");
 }

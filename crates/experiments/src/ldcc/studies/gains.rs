@@ -87,8 +87,14 @@ impl Setting {
                     .label("random"),
             );
         for (r, rule) in Rule::ALL.iter().enumerate() {
+            // Shifted a little sideways, so that the bars do not cover each other.
+            let shift = if relative {
+                1.04_f64.powi(r as i32 - 2)
+            } else {
+                1.0
+            };
             let gains: Vec<_> = along()
-                .map(|(c, x)| (x, base(c), self.gain(r, c)))
+                .map(|(c, x)| (x * shift, base(c), self.gain(r, c)))
                 .collect();
             if relative && self.repeats.len() > 1 {
                 panel.add(
