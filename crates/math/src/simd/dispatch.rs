@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{LANES, Lanes, Pack};
+use super::{Lanes, Pack};
 
 /// Proof that the processor has an instruction set; kernels are generic over it.
 pub trait Isa: pulp::Simd {
@@ -15,7 +15,12 @@ pub trait Isa: pulp::Simd {
     /// One number in every lane.
     #[inline(always)]
     fn all(self, value: f64) -> Lanes<Self> {
-        self.load(Pack([value; LANES]))
+        // By registers: a loop that fills packs with scalars gets vectorised the wrong way, into scatters.
+        let mut pack = Pack::ZERO;
+        Self::as_mut_simd_f64s(&mut pack.0)
+            .0
+            .fill(self.splat_f64s(value));
+        self.load(pack)
     }
 
     /// Runs another kernel with this instruction set, as a call rather than inline.
