@@ -59,6 +59,9 @@ pub fn fit(data: Data, options: &Options, seed: u64, monitor: &dyn Monitor) -> R
 
     monitor.begin("fitting", options.restarts as u64 + 1);
     let one = |restart: usize| {
+        if monitor.cancelled() {
+            return Err(Error::Cancelled);
+        }
         let found = search::search(
             &plan,
             rows,
@@ -72,13 +75,14 @@ pub fn fit(data: Data, options: &Options, seed: u64, monitor: &dyn Monitor) -> R
             found.run.bound
         };
         monitor.advance(1);
-        (found, bound)
+        Ok((found, bound))
     };
-    let (mut found, bounds): (Vec<Found>, Vec<f64>) = (0..options.restarts)
+    let searches: Vec<_> = (0..options.restarts)
         .into_par_iter()
         .with_max_len(1)
         .map(one)
-        .unzip();
+        .collect::<Result<_, _>>()?;
+    let (mut found, bounds): (Vec<Found>, Vec<f64>) = searches.into_iter().unzip();
     let rank = |&a: &usize, &b: &usize| {
         found[b]
             .bimodal

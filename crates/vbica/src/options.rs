@@ -157,7 +157,7 @@ impl Default for Options {
             gaussians: 3,
             restarts: 4,
             max_iterations: 3000,
-            tolerance: 2e-6,
+            tolerance: 1e-5,
             split_threshold: 5.0,
             noise: NoiseModel::Auto,
             tails: Tails::Auto,

@@ -123,7 +123,7 @@ impl fmt::Display for Event {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Restart {
-    /// Its bound on all the rows. Only the chosen restart's includes the finishing steps.
+    /// Its bound on all the rows. Only the chosen restart goes on to the final tolerance.
     pub evidence_bound: f64,
     /// The number of sources in each of its clusters, largest cluster first.
     pub sources: Vec<usize>,

@@ -185,7 +185,8 @@ impl Model {
         Ok(found)
     }
 
-    /// The rows with each gap replaced by its expected value, averaged over the clusters.
+    /// The rows with each gap replaced by its expected value, averaged over the clusters by
+    /// [`Inference::probabilities`].
     pub fn impute(&self, values: ArrayView2<f64>) -> Result<Array2<f64>, Error> {
         let scaling = &self.context.scaling;
         self.edited(values, |explained, mut out| {
@@ -206,9 +207,7 @@ impl Model {
                         .zip(explained.probabilities.row(t))
                         .map(|(fit, probability)| fit * probability)
                         .sum();
-                    // The background is centred on the offset.
-                    scaling.offset[n]
-                        + scaling.scale[n] * (1.0 - explained.background[t]) * in_clusters
+                    scaling.offset[n] + scaling.scale[n] * in_clusters
                 };
             }
         })

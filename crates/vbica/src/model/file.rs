@@ -1,4 +1,4 @@
-//! `model.npz`. `docs/model-files.md` describes its arrays.
+//! `model.npz`. `docs/vbica.md` describes its arrays.
 
 use math::archive::{self, Reader, Writer};
 use math::simd::packed_len;

@@ -21,6 +21,8 @@ pub(super) struct Sheet {
     /// How many of `packs` are in use. The rest are kept, so that they need not be cleared again.
     used: usize,
     packs: Vec<Pack>,
+    /// Each record's state: see [`ClusterTables::state_len`].
+    pub(super) state: Vec<Pack>,
 }
 
 impl Sheet {
@@ -128,7 +130,7 @@ impl<'a> Chunk<'a> {
         });
     }
 
-    /// Fills cluster `c`'s records for its members, and returns them with their new state.
+    /// Fills cluster `c`'s records for its members, and returns those.
     pub(super) fn infer_members(
         &self,
         c: usize,
@@ -137,17 +139,9 @@ impl<'a> Chunk<'a> {
         scratch: &mut Scratch,
     ) -> Members {
         self.gather(tables, &before.places, true, &mut scratch.sheets[c]);
-        Self::infer(
-            c,
-            tables,
-            Members {
-                places: before.places.clone(),
-                shares: Vec::new(),
-                state: before.state.clone(),
-            },
-            ONCE,
-            scratch,
-        )
+        before.load(&mut scratch.sheets[c].state);
+        Self::infer(c, tables, ONCE, scratch);
+        Members::at(before.places.clone())
     }
 
     /// The same for all the chunk's rows. Those that were not members start cold.
@@ -162,11 +156,16 @@ impl<'a> Chunk<'a> {
         if before.places.len() == self.list.len() {
             return self.infer_members(c, tables, before, scratch);
         }
-        let (mut all, sheet) = (
-            Members::cold((0..self.list.len() as u16).collect(), tables),
+        let (all, sheet) = (
+            Members::at((0..self.list.len() as u16).collect()),
             &mut scratch.sheets[c],
         );
         self.gather(tables, &all.places, true, sheet);
+        let cold: Vec<Pack> = tables.cold_state().map(Pack::from).collect();
+        sheet.state.clear();
+        all.places
+            .chunks(LANES)
+            .for_each(|_| sheet.state.extend_from_slice(&cold));
         if tables.needs_priming {
             let (records, work) = (
                 &mut sheet.packs[..sheet.used],
@@ -176,21 +175,16 @@ impl<'a> Chunk<'a> {
                 tables,
                 layout: sheet.layout,
                 records,
-                state: &mut all.state,
+                state: &mut sheet.state,
                 work,
             });
         }
-        all.resume(before, tables);
-        Self::infer(c, tables, all, rounds, scratch)
+        before.load_among_all(&mut sheet.state, tables.state_len());
+        Self::infer(c, tables, rounds, scratch);
+        all
     }
 
-    fn infer(
-        c: usize,
-        tables: &ClusterTables,
-        mut members: Members,
-        rounds: Rounds,
-        scratch: &mut Scratch,
-    ) -> Members {
+    fn infer(c: usize, tables: &ClusterTables, rounds: Rounds, scratch: &mut Scratch) {
         let sheet = &mut scratch.sheets[c];
         let (records, work) = (
             &mut sheet.packs[..sheet.used],
@@ -201,10 +195,9 @@ impl<'a> Chunk<'a> {
             layout: sheet.layout,
             rounds,
             records,
-            state: &mut members.state,
+            state: &mut sheet.state,
             work,
         });
-        members
     }
 
     /// Fills cluster `c`'s records with the exact scores of the rows at these places.
@@ -284,7 +277,7 @@ impl<'a> Chunk<'a> {
                     tables,
                     layout: sheet.layout,
                     records,
-                    state: &members.state,
+                    state: &sheet.state,
                     space,
                     sums,
                 });

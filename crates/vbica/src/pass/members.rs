@@ -2,8 +2,6 @@
 
 use math::simd::{LANES, Pack};
 
-use super::tables::ClusterTables;
-
 /// A row whose Q(c) is below this is skipped in that cluster until the next full pass.
 const NEGLIGIBLE_SHARE: f64 = 1e-9;
 
@@ -14,51 +12,63 @@ pub(super) struct Members {
     pub(super) places: Vec<u16>,
     /// Their Q(c).
     pub(super) shares: Vec<f64>,
-    /// Their state (see [`ClusterTables::state_len`]), eight rows at a time.
-    pub(super) state: Vec<Pack>,
+    /// Their Q(k) and ⟨u⟩, eight rows at a time. This is most of a large fit's memory, and only
+    /// the start of the next pass, so single precision costs the bound nothing that shows.
+    state: Vec<[f32; LANES]>,
 }
 
 impl Members {
-    /// Rows at these places, of which nothing is known.
-    pub(super) fn cold(places: Vec<u16>, tables: &ClusterTables) -> Self {
-        let one: Vec<Pack> = tables.cold_state().map(Pack::from).collect();
+    /// Rows at these places, not yet scored.
+    pub(super) fn at(places: Vec<u16>) -> Self {
         Self {
-            state: one.repeat(places.len().div_ceil(LANES)),
             places,
-            shares: Vec::new(),
+            ..Self::default()
         }
     }
 
-    fn copy_state(&mut self, to: usize, other: &Self, from: usize, width: usize) {
-        let own = &mut self.state[to / LANES * width..][..width];
-        for (own, other) in own.iter_mut().zip(&other.state[from / LANES * width..]) {
-            own.0[to % LANES] = other.0[from % LANES];
+    /// Replaces `state` by the members' own.
+    pub(super) fn load(&self, state: &mut Vec<Pack>) {
+        state.clear();
+        state.extend(self.state.iter().map(|lanes| Pack(lanes.map(f64::from))));
+    }
+
+    /// Writes the members' state into that of all the chunk's rows, `width` numbers a row.
+    pub(super) fn load_among_all(&self, state: &mut [Pack], width: usize) {
+        for (member, &place) in self.places.iter().enumerate() {
+            let (own, place) = (
+                &self.state[member / LANES * width..][..width],
+                usize::from(place),
+            );
+            for (pack, own) in state[place / LANES * width..].iter_mut().zip(own) {
+                pack.0[place % LANES] = own[member % LANES].into();
+            }
         }
     }
 
-    /// Takes over the state of earlier members. These must be all the chunk's rows.
-    pub(super) fn resume(&mut self, earlier: &Self, tables: &ClusterTables) {
-        for (member, &place) in earlier.places.iter().enumerate() {
-            self.copy_state(place.into(), earlier, member, tables.state_len());
-        }
+    /// Keeps their state.
+    pub(super) fn store(&mut self, state: &[Pack]) {
+        self.state = state
+            .iter()
+            .map(|pack| pack.0.map(|value| value as f32))
+            .collect();
     }
 
-    /// Without the rows whose share is negligible.
-    pub(super) fn narrowed(self, tables: &ClusterTables) -> Self {
+    /// Drops the rows whose share is negligible, and keeps the state of the rest.
+    pub(super) fn narrow(&mut self, state: &[Pack], width: usize) {
         let kept: Vec<usize> = (0..self.places.len())
             .filter(|&member| self.shares[member] > NEGLIGIBLE_SHARE)
             .collect();
         if kept.len().div_ceil(LANES) == self.places.len().div_ceil(LANES) {
-            return self;
+            return self.store(state);
         }
-        let mut fewer = Self::cold(
-            kept.iter().map(|&member| self.places[member]).collect(),
-            tables,
-        );
-        fewer.shares = kept.iter().map(|&member| self.shares[member]).collect();
-        for (to, &from) in kept.iter().enumerate() {
-            fewer.copy_state(to, &self, from, tables.state_len());
+        self.places = kept.iter().map(|&member| self.places[member]).collect();
+        self.shares = kept.iter().map(|&member| self.shares[member]).collect();
+        self.state = Vec::with_capacity(kept.len().div_ceil(LANES) * width);
+        for group in kept.chunks(LANES) {
+            let from: [usize; LANES] = std::array::from_fn(|lane| group[lane.min(group.len() - 1)]);
+            self.state.extend((0..width).map(|item| {
+                from.map(|from| state[from / LANES * width + item].0[from % LANES] as f32)
+            }));
         }
-        fewer
     }
 }

@@ -104,7 +104,7 @@ impl Pass {
         let nobody = Members::default();
         let one = |index: usize| {
             let (chunk, mut sums) = (Chunk::new(rows, index), Sums::zero(posterior));
-            let mut members = Scratch::with(tables.clusters.len(), |scratch| {
+            let members = Scratch::with(tables.clusters.len(), |scratch| {
                 let infer = |(c, tables)| {
                     let before = last.map_or(&nobody, |last| &last.chunks[index][c]);
                     match reach {
@@ -115,15 +115,18 @@ impl Pass {
                 let mut members: Vec<Members> =
                     tables.clusters.iter().enumerate().map(infer).collect();
                 chunk.sum(&tables, &mut members, scratch, &mut sums);
+                for ((members, sheet), tables) in members
+                    .iter_mut()
+                    .zip(&scratch.sheets)
+                    .zip(&tables.clusters)
+                {
+                    match reach {
+                        Reach::Members => members.store(&sheet.state),
+                        Reach::All => members.narrow(&sheet.state, tables.state_len()),
+                    }
+                }
                 members
             });
-            if reach == Reach::All {
-                members = members
-                    .into_iter()
-                    .zip(&tables.clusters)
-                    .map(|(members, tables)| members.narrowed(tables))
-                    .collect();
-            }
             Self {
                 sums,
                 chunks: vec![members],

@@ -6,7 +6,7 @@ use crate::Event;
 use crate::posterior::Analyser;
 use crate::start::{Cloud, Group, Groups, Moments};
 
-/// Clusters that are this many nats a row apart as Gaussians are not worth trying to merge.
+/// Clusters that are this many nats a row apart as Gaussians would merge only into a bimodal one.
 const FAR_APART: f64 = 1.0;
 /// The fewest of the background's rows that may become a cluster.
 const FEWEST_ROWS: f64 = 5.0;
@@ -138,6 +138,8 @@ impl Search<'_> {
         let moments: Vec<Moments> = (0..count)
             .map(|c| cloud.moments(&self.run.weights_in(c)))
             .collect();
+        let options = &self.run.plan.options;
+        let vetoes = options.parts.veto && options.largest_j().is_finite();
         let mut pairs = Vec::new();
         for &c in &untried {
             let pair = |other: usize| {
@@ -152,7 +154,7 @@ impl Search<'_> {
                 partners
                     .into_iter()
                     .take(PARTNERS)
-                    .filter(|pair| pair.0 < FAR_APART),
+                    .filter(|pair| pair.0 < FAR_APART || !vetoes),
             );
         }
         pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -172,8 +174,7 @@ impl Search<'_> {
         false
     }
 
-    /// Tries a cluster for the background's rows, or for half of them, if they lie closer together
-    /// than the data as a whole.
+    /// Tries a cluster for the background's rows, or for half of them, if they lie together.
     fn birth(&mut self) -> bool {
         let untried = (0..self.clusters().len())
             .filter(|&c| self.first_try(c, Move::Birth))
@@ -186,10 +187,8 @@ impl Search<'_> {
         let halves = Cloud::new(all.rows.view(), &all.weights, false)
             .halves(&mut self.random)
             .unwrap_or_default();
-        let is_tight = |group: &Group| {
-            group.moments.weight >= FEWEST_ROWS
-                && group.moments.covariance.diag().mean() < Some(1.0)
-        };
+        let is_tight =
+            |group: &Group| group.moments.weight >= FEWEST_ROWS && !group.moments.is_scattered();
         let groups = [&all.weights]
             .into_iter()
             .chain(&halves)

@@ -61,13 +61,25 @@ impl Moments {
         covariance
     }
 
+    /// Half the log determinant of the covariance.
+    fn ln_volume(&self) -> f64 {
+        let lower = linalg::cholesky(self.regular_covariance().view());
+        lower.map_or(0.0, |lower| lower.diag().iter().map(|root| root.ln()).sum())
+    }
+
+    /// Whether these standardised rows look like wild values: they take up more room than the data,
+    /// and the data's centre lies among them.
+    pub(crate) fn is_scattered(&self) -> bool {
+        let inverse = linalg::inverse(self.regular_covariance().view());
+        let distance = inverse.map_or(0.0, |inverse| self.mean.dot(&inverse.dot(&self.mean)));
+        // Values that are uniform from 0 up have their mean at a squared distance of 3 a column.
+        self.ln_volume() > 0.0 && distance < 9.0 + 4.0 * self.mean.len() as f64
+    }
+
     /// The log likelihood of these rows, known to be one Gaussian's, without the terms that every
     /// grouping shares.
     fn ln_likelihood(&self) -> f64 {
-        let lower = linalg::cholesky(self.regular_covariance().view());
-        self.weight
-            * (self.weight.ln()
-                - lower.map_or(0.0, |lower| lower.diag().iter().map(|root| root.ln()).sum()))
+        self.weight * (self.weight.ln() - self.ln_volume())
     }
 
     /// What two groups gain, in nats a row, by being two Gaussians rather than one, after the
