@@ -10,7 +10,7 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyDict, PyType};
 use vbica::{Cluster, Data, Fit, Model, Options, Refinement, Statistics};
 
-use crate::work::{Figures, LOADED, Matrix, Work, figures, indices, raise};
+use crate::work::{Figures, LOADED, Matrix, Work, figures, indices, raise, total};
 
 /// A model's error, sorted by whose fault it is.
 fn sorted(error: vbica::Error) -> Error {
@@ -245,15 +245,7 @@ impl IcaFit {
 
     #[staticmethod]
     fn add_statistics(parts: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
-        let mut parts = parts.iter().map(|part| Statistics::from_bytes(part));
-        let mut total = parts
-            .next()
-            .ok_or_else(|| raise(Error::Input("there are no rows".to_owned())))?
-            .map_err(refused)?;
-        parts
-            .try_for_each(|part| total.add(&part?))
-            .map_err(refused)?;
-        Ok(total.to_bytes())
+        Ok(total(&parts, Statistics::from_bytes, Statistics::add)?.to_bytes())
     }
 
     /// Raises the bound with the counts fixed. `measure` turns a model's bytes into the statistics

@@ -5,6 +5,7 @@
 
 mod ica;
 mod sweep;
+mod tasks;
 mod themes;
 mod work;
 

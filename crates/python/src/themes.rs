@@ -2,93 +2,16 @@
 
 use std::path::PathBuf;
 
-use experiments::{Error, Session, Subject};
-use ldcc::{
-    ClassMatch, Embedding, Grouping, History, Metric, Model, Monitor, Options, Statistics, Tasks,
-};
-use ndarray::{ArrayView2, Axis, stack};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, ToPyArray};
+use experiments::{Session, Subject};
+use ldcc::{ClassMatch, Embedding, History, Model, Options, Statistics};
+use ndarray::{Axis, stack};
+use numpy::{IntoPyArray, PyArray1, PyArray2, ToPyArray};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyDict, PyType};
 
-use crate::work::{Figures, LOADED, Matrix, Work, figures, indices, raise};
-
-fn input(error: impl ToString) -> Error {
-    Error::Input(error.to_string())
-}
-
-fn refused(error: impl ToString) -> PyErr {
-    raise(input(error))
-}
-
-/// Features, with a task number and a class number for each row.
-#[derive(FromPyObject)]
-struct Packed<'py>(
-    PyReadonlyArray2<'py, f64>,
-    PyReadonlyArray1<'py, isize>,
-    PyReadonlyArray1<'py, isize>,
-);
-
-/// [`Packed`] as other threads may see it.
-#[derive(Clone, Copy)]
-struct Labelled<'a>(ArrayView2<'a, f64>, &'a [isize], &'a [isize]);
-
-impl Packed<'_> {
-    fn view(&self) -> PyResult<Labelled<'_>> {
-        Ok(Labelled(
-            self.0.as_array(),
-            self.1.as_slice()?,
-            self.2.as_slice()?,
-        ))
-    }
-}
-
-impl Labelled<'_> {
-    fn with<T>(self, job: impl FnOnce(&Tasks) -> ldcc::Result<T>) -> ldcc::Result<T> {
-        let grouping = Grouping::new(self.0, self.1, self.2)?;
-        job(&Tasks::grouped(self.0.view(), &grouping)?)
-    }
-}
-
-fn on_tasks<T: Send>(
-    py: Python,
-    work: &Work,
-    tasks: &Packed,
-    job: impl FnOnce(&Tasks, &dyn Monitor) -> ldcc::Result<T> + Send,
-) -> PyResult<T> {
-    let tasks = tasks.view()?;
-    work.run(py, |session| {
-        tasks
-            .with(|tasks| job(tasks, &session.progress("LDCC")))
-            .map_err(input)
-    })
-}
-
-/// Two sets of tasks, and the metric to compare them by if it is not the default.
-#[derive(FromPyObject)]
-struct Comparison<'py>(Packed<'py>, Packed<'py>, Option<String>);
-
-impl Comparison<'_> {
-    fn run<T: Send>(
-        &self,
-        py: Python,
-        work: &Work,
-        job: impl FnOnce(&Tasks, &Tasks, Metric, &dyn Monitor) -> ldcc::Result<T> + Send,
-    ) -> PyResult<T> {
-        let metric = self
-            .2
-            .as_deref()
-            .map(str::parse)
-            .transpose()
-            .map_err(refused)?
-            .unwrap_or_default();
-        let pool = self.1.view()?;
-        on_tasks(py, work, &self.0, |queries, monitor| {
-            pool.with(|pool| job(queries, pool, metric, monitor))
-        })
-    }
-}
+use crate::tasks::{Comparison, Packed, on_tasks};
+use crate::work::{Figures, LOADED, Matrix, Work, figures, indices, raise, refuse, total};
 
 /// A fitted model with its history and settings. It never changes.
 #[pyclass(frozen, module = "varmix._native")]
@@ -135,14 +58,14 @@ impl LdccFit {
     #[new]
     fn unpickle(model: &[u8], history: &str, settings: String) -> PyResult<Self> {
         Ok(Self {
-            history: serde_json::from_str(history).map_err(refused)?,
+            history: serde_json::from_str(history).map_err(refuse)?,
             settings,
             ..Self::load(model)?
         })
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, Pickled<'_>)> {
-        let history = serde_json::to_string(&self.history).map_err(refused)?;
+        let history = serde_json::to_string(&self.history).map_err(refuse)?;
         Ok((
             py.get_type::<Self>(),
             (self.model.to_bytes(), history, &self.settings),
@@ -163,7 +86,7 @@ impl LdccFit {
             ldcc::fit(tasks, None, &options, seed, monitor)
         })?;
         if !names.is_empty() {
-            fit.model.set_feature_names(names).map_err(refused)?;
+            fit.model.set_feature_names(names).map_err(refuse)?;
         }
         Ok(Self {
             model: fit.model,
@@ -190,7 +113,7 @@ impl LdccFit {
     #[staticmethod]
     fn load(model: &[u8]) -> PyResult<Self> {
         Ok(Self {
-            model: Model::from_bytes(model).map_err(refused)?,
+            model: Model::from_bytes(model).map_err(refuse)?,
             history: History::default(),
             settings: LOADED.to_owned(),
         })
@@ -208,7 +131,7 @@ impl LdccFit {
     fn attributes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let (model, trace, all) = (&self.model, &self.history.trace, PyDict::new(py));
         let covariances = match model.covariances() {
-            Some(matrices) => stack(Axis(0), &matrices).map_err(refused)?.into_dyn(),
+            Some(matrices) => stack(Axis(0), &matrices).map_err(refuse)?.into_dyn(),
             None => model.variances().into_dyn(),
         };
         all.set_item("n_features_in_", model.features())?;
@@ -335,15 +258,7 @@ impl LdccFit {
 
     #[staticmethod]
     fn add_statistics(parts: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
-        let mut parts = parts.iter().map(|part| Statistics::from_bytes(part));
-        let mut total = parts
-            .next()
-            .unwrap_or(Err(ldcc::Error::NoTasks))
-            .map_err(refused)?;
-        parts
-            .try_for_each(|part| total.add(&part?))
-            .map_err(refused)?;
-        Ok(total.to_bytes())
+        Ok(total(&parts, Statistics::from_bytes, Statistics::add)?.to_bytes())
     }
 
     /// Batch iterations from this model. `measure` turns a model's bytes into the statistics of all
@@ -355,11 +270,11 @@ impl LdccFit {
         measure: Bound<PyAny>,
     ) -> PyResult<(Self, Vec<f64>)> {
         let options: Options = experiments::options(&options).map_err(raise)?;
-        options.check().map_err(refused)?;
+        options.check().map_err(refuse)?;
         let (mut model, mut bounds) = (self.model.clone(), Vec::<f64>::new());
         loop {
             let bytes: PyBackedBytes = measure.call1((model.to_bytes(),))?.extract()?;
-            let statistics = Statistics::from_bytes(&bytes).map_err(refused)?;
+            let statistics = Statistics::from_bytes(&bytes).map_err(refuse)?;
             let bound = statistics.bound();
             let converged = bounds
                 .last()
@@ -370,7 +285,7 @@ impl LdccFit {
                 refined.history.converged = Some(converged);
                 return Ok((refined, bounds));
             }
-            model = py.detach(|| model.update(&statistics)).map_err(refused)?;
+            model = py.detach(|| model.update(&statistics)).map_err(refuse)?;
         }
     }
 

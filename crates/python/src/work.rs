@@ -7,6 +7,7 @@ use experiments::Session;
 use numpy::{PyArray1, PyArray2};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
 /// How soon Ctrl-C is noticed.
@@ -18,6 +19,27 @@ pub(crate) fn raise(error: experiments::Error) -> PyErr {
         experiments::Error::Failed(message) => PyRuntimeError::new_err(message),
         error => PyValueError::new_err(error.to_string()),
     }
+}
+
+/// For errors that can only come from bad input.
+pub(crate) fn refuse(error: impl ToString) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
+
+/// The sum of either model's statistics, from their bytes, in order.
+pub(crate) fn total<S, E: ToString>(
+    parts: &[PyBackedBytes],
+    read: fn(&[u8]) -> Result<S, E>,
+    add: fn(&mut S, &S) -> Result<(), E>,
+) -> PyResult<S> {
+    let (first, rest) = parts
+        .split_first()
+        .ok_or_else(|| refuse("there are no statistics to add"))?;
+    let mut total = read(first).map_err(refuse)?;
+    rest.iter()
+        .try_for_each(|part| add(&mut total, &read(part)?))
+        .map_err(refuse)?;
+    Ok(total)
 }
 
 /// What a report shows as the settings of a model that came from a file.

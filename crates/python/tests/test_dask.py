@@ -128,7 +128,7 @@ def test_refining_tasks_matches_the_local_refinement(pairs: Pairs) -> None:
 
 def test_a_fit_searches_on_a_sample_and_ends_on_all_the_rows(rows: Floats) -> None:
     data = dask.array.from_array(rows, (150, 4))
-    model = varmix.dask.fit(ICAMixture(random_state=0), data, sample_size=200)
+    model = varmix.dask.fit(ICAMixture(tol=1e-4, random_state=0), data, sample_size=200)
     assert_array_equal(model.n_sources_, [2, 2])
     assert_allclose(model.weights_, [0.6, 0.4], atol=0.002)
     assert model.score(rows) == pytest.approx(

@@ -4,11 +4,13 @@ mod digest;
 mod folder;
 mod manifest;
 mod staging;
+mod target;
 
 pub(crate) use digest::{digest_of, digest_of_file};
-pub(crate) use folder::{Delivery, Folder, Target};
+pub(crate) use folder::{Delivery, Folder};
 pub(crate) use manifest::Manifest;
 pub(crate) use staging::Staging;
+pub(crate) use target::Target;
 
 /// The one file that may differ between repeats of a run.
 pub(crate) const TIMING: &str = "timing.json";
