@@ -4,13 +4,15 @@ mod generator;
 mod images;
 mod items;
 mod pool;
+mod read;
 mod sampler;
 mod store;
 
 pub use generator::{GeneratedTasks, ThemeOptions, Themes};
 pub use images::{LARGEST_IMAGE_SIDE, squeeze};
-pub use items::{ItemOptions, Items, read_items};
+pub use items::{ItemOptions, Items};
 pub use pool::{Class, Pool};
+pub use read::read_items;
 pub use sampler::{Sampler, Sampling};
 
 use crate::{Error, Result};

@@ -5,11 +5,13 @@ mod corpus;
 mod correlation;
 mod gains;
 mod learner;
+mod recovery;
 mod rules;
 mod selection;
 mod separation;
 mod similarity;
 mod synthetic;
+mod test_tasks;
 
 pub(crate) use selection::SelectionStudy;
 pub(crate) use similarity::SimilarityStudy;

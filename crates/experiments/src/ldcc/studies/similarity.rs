@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use datasets::ReadOptions;
-use datasets::tasks::{ItemOptions, Sampler, Sampling};
+use datasets::tasks::{ItemOptions, Sampling};
 use ldcc::{Fit, Metric, Options, Tasks};
 use math::linalg;
 use rayon::prelude::*;
-use report::{Cell, CsvWriter, Table, format_number, row, write_rows};
+use report::{Cell, Table, format_number, row};
 use serde::{Deserialize, Serialize};
 
 use super::Quiet;
@@ -16,6 +16,7 @@ use super::corpus::{self, Corpus, sampler};
 use super::correlation::{Correlation, read_accuracies};
 use super::learner::{LearnerOptions, Scatter, accuracy};
 use super::separation::SeparationOptions;
+use super::test_tasks::{export, write_test_tasks};
 use crate::ldcc::fit::write_evidence;
 use crate::ldcc::input::drawn;
 use crate::ldcc::page::{captioned, open_page, show, task_theme_table};
@@ -204,15 +205,11 @@ impl SimilarityStudy {
         correlation: &Correlation,
     ) -> Result<()> {
         let progress = run.progress("LDCC");
-        let embed = |tasks| {
+        let embed = |tasks: &Tasks| {
             fit.model
                 .embed(&first(tasks, SHOWN_TASKS)?, &Quiet(&progress))
         };
-        let embeddings = [
-            embed(train)?,
-            fit.model
-                .embed(&first(test, SHOWN_TASKS)?, &Quiet(&progress))?,
-        ];
+        let embeddings = [embed(train)?, embed(test)?];
         let groups = self
             .auc
             .group_distances(corpus, &fit.model, run.seed(), &Quiet(&progress))?;
@@ -311,43 +308,4 @@ fn timed<T>(run: &Run, stage: &str, work: impl FnOnce() -> T) -> T {
     let result = work();
     run.time(stage, clock.elapsed().as_secs_f64());
     result
-}
-
-fn write_test_tasks(run: &Run, correlation: &Correlation) -> Result<()> {
-    run.write_with("test_tasks.csv", |file| {
-        let metrics: String = correlation
-            .distances
-            .iter()
-            .map(|(metric, _)| format!(",distance_{metric}"))
-            .collect();
-        writeln!(file, "task,accuracy{metrics}")?;
-        write_rows(file, correlation.accuracies.len(), |task, line| {
-            line.integer(task).number(correlation.accuracies[task]);
-            correlation
-                .distances
-                .iter()
-                .for_each(|(_, distances)| _ = line.number(distances[task]));
-        })
-    })
-}
-
-/// Lists each test task's items by their row in the file that they come from.
-fn export(run: &Run, corpus: &Corpus, sampler: &Sampler, test: &Tasks) -> Result<()> {
-    run.write_with("test_items.csv", |file| {
-        let mut lines = CsvWriter::new(file);
-        lines.header(["task", "class", "row", "file"])?;
-        for index in 0..test.count() {
-            for (class, rows) in test.get(index).map_err(std::io::Error::other)?.classes() {
-                for &row in rows {
-                    lines
-                        .integer(index)
-                        .text(&sampler.pool().classes()[class].name)
-                        .integer(row - corpus.test_start);
-                    lines.text(corpus.files.get(row).map_or("", String::as_str));
-                    lines.end_row()?;
-                }
-            }
-        }
-        lines.finish()
-    })
 }

@@ -1,13 +1,12 @@
 //! `ldcc-synthetic`: how well each method recovers themes that are known.
 
 use datasets::tasks::{GeneratedTasks, Sampling, ThemeOptions, Themes};
-use ldcc::{Fit, Grouping, Method, Model, Options, Tasks};
-use math::best_assignment;
-use ndarray::{Array2, ArrayView2, Axis};
+use ldcc::{Fit, Grouping, Method, Options, Tasks};
 use report::{Cell, Figure, Panel, Series, Table, format_number, row};
 use serde::{Deserialize, Serialize};
 
 use super::in_parallel;
+use super::recovery::Recovery;
 use crate::ldcc::figures::{BOUND_LABEL, alpha_panel};
 use crate::ldcc::page::{open_page, show};
 use crate::ldcc::{in_table, require};
@@ -49,18 +48,6 @@ struct Trial {
     ari: f64,
     /// Only where the model has the true numbers of themes.
     recovery: Option<Recovery>,
-}
-
-struct Recovery {
-    /// The largest distance between a true mean and its estimate.
-    mean_error: f64,
-    /// Relative errors in the Frobenius norm.
-    covariance_error: f64,
-    alpha_error: f64,
-    /// The estimated total variance over the true one.
-    variance_ratio: f64,
-    /// α in the order of the true themes.
-    alpha: Array2<f64>,
 }
 
 impl Experiment for SyntheticStudy {
@@ -298,48 +285,4 @@ fn evidence_figure(trials: &[Trial]) -> Figure {
         .columns(2)
         .panel(training)
         .panel(panel("Held-out tasks", |step| step.held_out_per_item))
-}
-
-impl Recovery {
-    fn of(model: &Model, truth: &Themes) -> Option<Self> {
-        if model.alpha().dim() != truth.alpha.dim() || model.projection().is_some() {
-            return None;
-        }
-        let means = model.means();
-        let image_order = matching(truth.means.view(), means.view());
-        let alpha = model.alpha().select(Axis(1), &image_order);
-        let alpha = alpha.select(Axis(0), &matching(truth.alpha.view(), alpha.view()));
-        let gaps = (means.select(Axis(0), &image_order) - &truth.means)
-            .pow2()
-            .sum_axis(Axis(1));
-        let (full, variances) = (model.covariances(), model.variances());
-        let (mut error, mut size, mut true_variance) = (0.0, 0.0, 0.0);
-        for (true_covariance, &k) in truth.covariances.iter().zip(&image_order) {
-            let found = full.as_ref().map_or_else(
-                || Array2::from_diag(&variances.row(k)),
-                |full| full[k].to_owned(),
-            );
-            error += (found - true_covariance).pow2().sum();
-            size += true_covariance.pow2().sum();
-            true_variance += true_covariance.diag().sum();
-        }
-        Some(Self {
-            mean_error: gaps.fold(0.0, |largest: f64, &gap| largest.max(gap)).sqrt(),
-            covariance_error: f64::sqrt(error / size),
-            alpha_error: ((&alpha - &truth.alpha).pow2().sum() / truth.alpha.pow2().sum()).sqrt(),
-            variance_ratio: variances.sum() / true_variance,
-            alpha,
-        })
-    }
-}
-
-/// For each true row, the found row paired with it so that the total distance is least.
-fn matching(truth: ArrayView2<f64>, found: ArrayView2<f64>) -> Vec<usize> {
-    let closeness = Array2::from_shape_fn((truth.nrows(), found.nrows()), |(i, j)| {
-        -(&truth.row(i) - &found.row(j)).pow2().sum().sqrt()
-    });
-    best_assignment(closeness.view())
-        .into_iter()
-        .flatten()
-        .collect()
 }
