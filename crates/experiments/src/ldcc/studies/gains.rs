@@ -115,6 +115,38 @@ impl Setting {
     }
 }
 
+/// One line for each setting, rule and count.
+fn numbers(settings: &[Setting], counts: &[usize]) -> Table {
+    let mut table = Table::new([
+        "pool",
+        "ways",
+        "rule",
+        "count",
+        "accuracy",
+        "gain",
+        "margin_95",
+    ]);
+    for setting @ Setting { pool, ways, .. } in settings {
+        for (c, &count) in counts.iter().enumerate() {
+            let random = setting.random(c);
+            table.push(row![*pool, *ways, "random", count, random, 0.0, 0.0]);
+            for (r, rule) in Rule::ALL.iter().enumerate() {
+                let Estimate { mean, margin } = setting.gain(r, c);
+                table.push(row![
+                    *pool,
+                    *ways,
+                    rule.names().0,
+                    count,
+                    random + mean,
+                    mean,
+                    margin
+                ]);
+            }
+        }
+    }
+    table
+}
+
 pub(super) fn write(run: &Run, settings: &[Setting], counts: &[usize], setup: &str) -> Result<()> {
     let headers = ["pool", "ways", "rule"]
         .map(String::from)
@@ -180,7 +212,8 @@ pub(super) fn write(run: &Run, settings: &[Setting], counts: &[usize], setup: &s
         }
     }
     run.print(&table);
-    run.write_table("selection", &table)?;
+    run.write("selection.md", table.to_markdown())?;
+    run.write("selection.csv", numbers(settings, counts).to_csv())?;
     run.write("accuracies.csv", details.to_csv())?;
 
     let lead = format!(

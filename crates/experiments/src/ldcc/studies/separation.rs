@@ -138,7 +138,7 @@ impl SeparationOptions {
         groups.iter().zip(100..).map(of_group).collect()
     }
 
-    /// The AUC of each metric. "Seen" are the classes that a fit did not train on, from the groups
+    /// Writes the AUC of each metric. "Seen" are the classes that a fit did not train on, from the groups
     /// that it did; "unseen" are the test groups. `None` where the groups are too few or small.
     pub(super) fn table(
         &self,
@@ -207,11 +207,19 @@ impl SeparationOptions {
                 .chain(["mean".into()]),
         )
         .titled(title);
+        let mut numbers = Table::new(["metric", "set", "shots", "auc", "margin_95"]);
         for (row, metric) in Metric::ALL.iter().enumerate() {
             let mut cells = vec![metric.to_string().into()];
             for (column, (set, shots)) in columns.iter().enumerate() {
                 let estimate = Estimate::of(repeats.iter().map(|found| found[[row, column]]));
                 run.record(format!("auc_{metric}_{set}_{shots}"), estimate.mean);
+                numbers.push(report::row![
+                    metric.to_string(),
+                    *set,
+                    *shots,
+                    estimate.mean,
+                    estimate.margin
+                ]);
                 cells.push(estimate.to_cell());
             }
             let overall = Estimate::of(
@@ -222,6 +230,8 @@ impl SeparationOptions {
             run.record(format!("auc_{metric}"), overall.mean);
             table.push(cells.into_iter().chain([overall.to_cell()]));
         }
+        run.write("auc.csv", numbers.to_csv())?;
+        run.write("auc.md", table.to_markdown())?;
         Ok(Some(table))
     }
 

@@ -265,7 +265,6 @@ impl SimilarityStudy {
                  other classes; unseen are the test groups.",
             );
             run.print(auc);
-            run.write_table("auc", auc)?;
         } else {
             page.paragraph("There is no AUC table: it needs `auc.repeats` above 0, and two groups or more with twice `auc.ways` classes.");
         }

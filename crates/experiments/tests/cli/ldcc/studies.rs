@@ -19,19 +19,14 @@ fn run(sandbox: &Sandbox, name: &str, settings: &str) -> Finished {
     )
 }
 
-/// The number that a cell starts with, in the row that starts with `key`.
+/// The number in a column, in the row that starts with `key`.
 fn cell(table: &Csv, key: &[&str], column: &str) -> f64 {
     let row = table
         .rows
         .iter()
         .position(|row| row[..key.len()] == *key)
         .unwrap();
-    table.column(column)[row]
-        .split(' ')
-        .next()
-        .unwrap()
-        .parse()
-        .unwrap()
+    table.numbers(column)[row]
 }
 
 #[test]
@@ -90,7 +85,7 @@ fn the_similarity_study_exports_its_tasks_and_takes_an_outside_learners_accuraci
             .contains("24 test classes are also training classes")
     );
     assert_eq!(
-        cell(&sandbox.csv("out/auc.csv"), &["mean"], "unseen, 5 shots"),
+        cell(&sandbox.csv("out/auc.csv"), &["mean", "unseen", "5"], "auc"),
         1.0
     );
     let (exported, source) = (sandbox.csv("out/test_items.csv"), sandbox.csv("test.csv"));
@@ -150,8 +145,8 @@ fn both_studies_split_one_file_of_plain_classes() {
     assert!(
         cell(
             &sandbox.csv("out/selection.csv"),
-            &["plain", "5", "random"],
-            "5 tasks"
+            &["plain", "5", "random", "5"],
+            "accuracy"
         ) > 90.0
     );
     run(
@@ -180,10 +175,16 @@ fn on_omniglot_moments_tells_unseen_alphabets_apart_better_than_the_baselines() 
     .succeeds();
     let table = sandbox.csv("out/auc.csv");
     assert!(
-        cell(&table, &["moments"], "unseen, 5 shots") >= 0.95
-            && cell(&table, &["moments"], "unseen, 20 shots") >= 0.97
+        cell(&table, &["moments", "unseen", "5"], "auc") >= 0.95
+            && cell(&table, &["moments", "unseen", "20"], "auc") >= 0.97
     );
-    assert!(cell(&table, &["moments"], "mean") > cell(&table, &["mean"], "mean") + 0.02);
+    let mean_auc = |metric: &str| {
+        let rows = table.column("metric").into_iter().zip(table.numbers("auc"));
+        rows.filter(|(name, _)| *name == metric)
+            .map(|(_, auc)| auc / 4.0)
+            .sum::<f64>()
+    };
+    assert!(mean_auc("moments") > mean_auc("mean").max(mean_auc("kl")) + 0.02);
 }
 
 #[test]
@@ -192,11 +193,8 @@ fn on_omniglot_chosen_tasks_beat_random_ones_and_those_for_the_wrong_target() {
     let sandbox = Sandbox::new();
     run(&sandbox, "omniglot_selection", "repeats=4 ways=[5] counts=[10] random_selections=10 model.restarts=1 model.max_iterations=5").succeeds();
     let table = sandbox.csv("out/selection.csv");
-    let gain = |pool, rule| cell(&table, &[pool, "5", rule], "10 tasks");
-    let (default, wrong) = (
-        "penalty, by moments (default)",
-        "default, for the wrong target",
-    );
+    let gain = |pool, rule| cell(&table, &[pool, "5", rule], "gain");
+    let (default, wrong) = ("moments", "wrong_target");
     assert!(gain("plain", default) > 1.0 && gain("mixed", default) > 2.0);
     assert!(gain("mixed", default) > gain("mixed", wrong) + 5.0);
 }
