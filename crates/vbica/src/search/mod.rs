@@ -55,14 +55,32 @@ pub(crate) fn search<'a>(
     if plan.options.method == Method::Paper {
         return paper::search(plan, rows, &mut random);
     }
-    let mut search = begin(plan, rows, restart, random);
+    let (groups, few_columns_noise) = STARTS[restart % STARTS.len()];
+    let mut search = begin(plan, rows, groups, random);
     search.run.limit = plan.options.max_iterations;
     search.run.climb(search.goal(1, f64::NEG_INFINITY));
     let first = search.run.posterior.clone();
     search.settle();
+    let mut moves = MOVES_PER_CLUSTER * plan.options.max_clusters;
+    if plan.options.noise == NoiseModel::Auto && plan.context.scaling.rank() <= FEW_COLUMNS {
+        // Loud noise and few sources is a trap that no single move leaves. So the clusters are
+        // found while each still has every source, and only then is a quiet noise shared.
+        while moves > 0 && search.move_clusters() {
+            moves -= 1;
+        }
+        let model = if noise::offered(few_columns_noise, plan) {
+            few_columns_noise
+        } else {
+            NoiseModel::PerColumn
+        };
+        if model != NoiseModel::PerCluster {
+            let tied = search.with_noise(model, true);
+            search.run.adopt(tied, Event::NoiseModel);
+            search.settle();
+        }
+    }
     search.move_sources();
     search.choose_tails();
-    let mut moves = MOVES_PER_CLUSTER * plan.options.max_clusters;
     for round in 0..ROUNDS {
         let before = moves;
         search.move_sources();
@@ -96,10 +114,9 @@ pub(crate) fn search<'a>(
 fn begin<'a>(
     plan: &'a Plan<'a>,
     rows: &'a Rows<'a>,
-    restart: usize,
+    groups: usize,
     mut random: Random,
 ) -> Search<'a> {
-    let (groups, few_columns_noise) = STARTS[restart % STARTS.len()];
     let (options, weights) = (&plan.options, rows.weights());
     let has_background = options.tails != crate::Tails::Gaussian;
     let start = |filled: &ndarray::Array2<f64>, least: usize, most: usize, random: &mut Random| {
@@ -136,14 +153,7 @@ fn begin<'a>(
     }
     let mut search = Search::new(start(&filled, least, most, &mut random), random);
     if options.noise != NoiseModel::Auto {
-        search.run = search.with_noise(options.noise);
-    } else if plan.context.scaling.rank() <= FEW_COLUMNS {
-        let offered = noise::offered(few_columns_noise, plan);
-        search.run = search.with_noise(if offered {
-            few_columns_noise
-        } else {
-            NoiseModel::PerColumn
-        });
+        search.run = search.with_noise(options.noise, false);
     }
     search
 }

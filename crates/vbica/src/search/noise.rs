@@ -60,8 +60,9 @@ pub(super) fn tie(
 }
 
 impl<'a> Search<'a> {
-    /// The same clusters under another noise model, with the sources that it calls for.
-    pub(super) fn with_noise(&mut self, model: NoiseModel) -> Run<'a> {
+    /// The same clusters under another noise model, with the sources that it calls for. With
+    /// `quiet`, a single level starts so low that every dimension calls for one.
+    pub(super) fn with_noise(&mut self, model: NoiseModel, quiet: bool) -> Run<'a> {
         let (plan, mut posterior) = (self.run.plan, self.run.posterior.clone());
         if matches!(model, NoiseModel::Single | NoiseModel::SingleRelative) {
             let groups: Vec<Group> = (0..self.clusters().len())
@@ -76,7 +77,13 @@ impl<'a> Search<'a> {
             let levels = spectra
                 .iter()
                 .zip(self.clusters())
-                .map(|(spectrum, cluster)| spectrum.level(cluster.sources.len()));
+                .map(|(spectrum, cluster)| {
+                    spectrum.level(if quiet {
+                        plan.context.scaling.rank()
+                    } else {
+                        cluster.sources.len()
+                    })
+                });
             let level = levels.fold(f64::INFINITY, f64::min);
             tie(&mut posterior, model, plan, Some(level));
             for ((cluster, group), spectrum) in
@@ -118,7 +125,7 @@ impl<'a> Search<'a> {
             }
             let target = Self::target(best.as_ref().unwrap_or(&self.run));
             let mut trial = Self {
-                run: self.with_noise(model),
+                run: self.with_noise(model, false),
                 random: self.random.clone(),
                 filled: self.filled.clone(),
             };
