@@ -8,7 +8,8 @@ environment=${CARGO_TARGET_DIR:-target}/python-env
 [ -d "$environment" ] || "${PYTHON:-python3}" -m venv "$environment"
 # shellcheck source=/dev/null
 source "$environment/bin/activate"
-pip install --quiet --disable-pip-version-check maturin mypy pandas pillow pytest ruff
+export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+pip install maturin mypy pandas pillow pytest ruff
 maturin develop --quiet --extras dask
 
 ruff check crates/python
