@@ -36,6 +36,9 @@ const ROUNDS: usize = 3;
 /// Steps of the one-cluster model that first estimates the gaps.
 const FILLING_STEPS: usize = 15;
 
+/// A move on all the rows needs copies of them, so it is tried only up to this many cells.
+const MOST_CELLS_FOR_MOVES: usize = 4_000_000;
+
 /// Where one restart ended.
 pub(crate) struct Found<'a> {
     pub(crate) run: Run<'a>,
@@ -166,6 +169,13 @@ pub(crate) fn finish<'a>(run: &mut Run<'a>, all_rows: Option<&'a Rows<'a>>) -> u
         on_sample = run.trace.len();
         run.rows = rows;
         run.adopt(Run::new(plan, rows, run.posterior.clone()), Event::AllRows);
+        if rows.list.len() * rows.columns() <= MOST_CELLS_FOR_MOVES {
+            // This move draws nothing at random.
+            let mut search = Search::new(run.clone(), math::random(0, 0));
+            search.run.climb(search.trial_goal(f64::NEG_INFINITY));
+            search.add_visible_sources();
+            *run = search.run;
+        }
     }
     tails::drop_background(run);
     run.climb(Goal {

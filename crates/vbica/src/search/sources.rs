@@ -58,12 +58,35 @@ impl Search<'_> {
 
     /// Tries a source along the strongest direction of the residuals.
     fn add_source(&mut self, c: usize) -> bool {
-        let plan = self.run.plan;
-        if !self.first_try(c, Move::Add)
-            || self.clusters()[c].sources.len() >= plan.options.max_sources
-        {
-            return false;
+        self.first_try(c, Move::Add)
+            && self
+                .enlarged(c, true)
+                .is_some_and(|larger| self.try_replacing(&[c], vec![larger], Event::SourceAdded))
+    }
+
+    /// Tries at once every source that stands out from the residuals, in every cluster. More rows
+    /// show weaker sources, and one trial is all that many rows can afford.
+    pub(super) fn add_visible_sources(&mut self) {
+        let options = &self.run.plan.options;
+        if !options.parts.source_moves || options.sources.is_some() || self.run.stopped() {
+            return;
         }
+        let (gone, larger): (Vec<usize>, Vec<Analyser>) = (0..self.clusters().len())
+            .filter_map(|c| Some((c, self.enlarged(c, false)?)))
+            .unzip();
+        if !gone.is_empty() {
+            self.judge(self.run.replacing(&gone, larger), Event::SourceAdded);
+        }
+    }
+
+    /// The cluster with sources along the residuals' strongest directions, if they suggest any.
+    fn enlarged(&self, c: usize, just_one: bool) -> Option<Analyser> {
+        let plan = self.run.plan;
+        let allowed = plan
+            .options
+            .max_sources
+            .checked_sub(self.clusters()[c].sources.len())
+            .filter(|&allowed| allowed > 0)?;
         let (cluster, scaling) = (&self.clusters()[c], &plan.context.scaling);
         let (precisions, moments) = (cluster.precisions(), self.group(&[c]).moments);
         let outside = Array2::eye(scaling.columns())
@@ -86,25 +109,30 @@ impl Search<'_> {
         );
         // With this few dimensions left, a level per column can mimic any residual (Ledermann).
         let left = scaling.rank() - cluster.sources.len();
-        let may_hide = left * left <= scaling.rank() + cluster.sources.len()
+        let may_hide = just_one
+            && left * left <= scaling.rank() + cluster.sources.len()
             && (self.shared_noise().is_none() || self.clusters().len() == 1);
-        if spectrum.above(1.0) == 0 && !may_hide {
-            return false;
+        let count =
+            spectrum
+                .above(1.0)
+                .max(may_hide.into())
+                .min(if just_one { 1 } else { allowed });
+        if count == 0 {
+            return None;
         }
         let room = if may_hide { ROOM } else { 1.0 };
         let room = (0..scaling.columns())
             .map(|n| scaling.ceiling[n] / precisions[n])
             .fold(room, f64::min);
         let mut sources = cluster.sources.clone();
-        sources.push(SourceDensity::spread_out(
-            plan.options.gaussians,
-            cluster.rows,
-            &plan.context.prior,
-        ));
+        sources.resize(
+            sources.len() + count,
+            SourceDensity::spread_out(plan.options.gaussians, cluster.rows, &plan.context.prior),
+        );
         let mixing = concatenate![
             Axis(1),
             cluster.mixing.mean,
-            spectrum.loadings(1, 1.0 / room)
+            spectrum.loadings(count, 1.0 / room)
         ];
         let noise = cluster
             .noise
@@ -120,6 +148,6 @@ impl Search<'_> {
             &plan.context.prior,
         );
         larger.shares_covariance &= cluster.shares_covariance;
-        self.try_replacing(&[c], vec![larger], Event::SourceAdded)
+        Some(larger)
     }
 }

@@ -192,6 +192,7 @@ impl Glaucoma {
         }
         methods::push_evidence(&mut comparison, fits);
         summary::record(default.fit, run);
+        run.record("paper_clusters", fits[0].fit.model.clusters().len() as f64);
         let diagnoses = self.diagnosis_table(fits, calls);
         run.write_table("comparison", &comparison)?;
         run.write_table("diagnoses", &diagnoses)?;

@@ -76,6 +76,7 @@ impl Experiment for Synthetic {
         outcome.scores[1].record("", run);
         summary::record(&default, run);
         outcome.scores[0].record("paper_", run);
+        run.record("mixed_snr_db", mean(&outcome.mixed_snr_db));
         timed(run, "write", || self.write(&outcome, run))
     }
 }
