@@ -6,10 +6,11 @@ use math::simd::{self, LANES, Pack};
 
 use super::ONCE;
 use super::accumulate::Accumulate;
-use super::infer::{Enumerate, Infer, Rounds, Work};
+use super::exact::Enumerate;
+use super::infer::{Infer, Rounds};
 use super::members::Members;
 use super::prime::Prime;
-use super::record::{Layout, Part, Scalars};
+use super::record::{Layout, Part, Records, Scalars, Work};
 use super::sums::Sums;
 use super::tables::{ClusterTables, Tables};
 use crate::rows::{Row, Rows};
@@ -26,6 +27,20 @@ pub(super) struct Sheet {
 }
 
 impl Sheet {
+    fn records<'a>(
+        &'a mut self,
+        tables: &'a ClusterTables,
+        space: &'a mut Vec<Pack>,
+    ) -> Records<'a> {
+        Records {
+            tables,
+            layout: self.layout,
+            packs: &mut self.packs[..self.used],
+            state: &mut self.state,
+            work: Work::new(tables, space),
+        }
+    }
+
     /// One number of the `member`-th row.
     pub(super) fn get(&self, member: usize, part: Part, item: usize) -> f64 {
         let (pack, lane) = self.layout.place(member, part, item);
@@ -140,7 +155,10 @@ impl<'a> Chunk<'a> {
     ) -> Members {
         self.gather(tables, &before.places, true, &mut scratch.sheets[c]);
         before.load(&mut scratch.sheets[c].state);
-        Self::infer(c, tables, ONCE, scratch);
+        simd::dispatch(Infer(
+            scratch.sheets[c].records(tables, &mut scratch.work),
+            ONCE,
+        ));
         Members::at(before.places.clone())
     }
 
@@ -167,37 +185,11 @@ impl<'a> Chunk<'a> {
             .chunks(LANES)
             .for_each(|_| sheet.state.extend_from_slice(&cold));
         if tables.needs_priming {
-            let (records, work) = (
-                &mut sheet.packs[..sheet.used],
-                Work::new(tables, &mut scratch.work),
-            );
-            simd::dispatch(Prime {
-                tables,
-                layout: sheet.layout,
-                records,
-                state: &mut sheet.state,
-                work,
-            });
+            simd::dispatch(Prime(sheet.records(tables, &mut scratch.work)));
         }
         before.load_among_all(&mut sheet.state, tables.state_len());
-        Self::infer(c, tables, rounds, scratch);
+        simd::dispatch(Infer(sheet.records(tables, &mut scratch.work), rounds));
         all
-    }
-
-    fn infer(c: usize, tables: &ClusterTables, rounds: Rounds, scratch: &mut Scratch) {
-        let sheet = &mut scratch.sheets[c];
-        let (records, work) = (
-            &mut sheet.packs[..sheet.used],
-            Work::new(tables, &mut scratch.work),
-        );
-        simd::dispatch(Infer {
-            tables,
-            layout: sheet.layout,
-            rounds,
-            records,
-            state: &mut sheet.state,
-            work,
-        });
     }
 
     /// Fills cluster `c`'s records with the exact scores of the rows at these places.
@@ -210,16 +202,7 @@ impl<'a> Chunk<'a> {
     ) {
         let sheet = &mut scratch.sheets[c];
         self.gather(tables, places, false, sheet);
-        let (records, work) = (
-            &mut sheet.packs[..sheet.used],
-            Work::new(tables, &mut scratch.work),
-        );
-        simd::dispatch(Enumerate {
-            tables,
-            layout: sheet.layout,
-            records,
-            work,
-        });
+        simd::dispatch(Enumerate(sheet.records(tables, &mut scratch.work)));
     }
 
     /// Normalises Eq. 23 over the clusters, then sums the records.

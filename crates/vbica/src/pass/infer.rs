@@ -1,10 +1,9 @@
 //! Eqs. 13, 22 and 23 for eight rows at once: Q(s), Q(k), and each row's score in one cluster.
 
-use math::LN_2PI;
 use math::simd::{self, Isa, Kernel, LANES, Lanes, Pack, packed_len, packed_row};
 use ndarray::Array2;
 
-use super::record::{Layout, Record, Scalars};
+use super::record::{Layout, Record, Records, Scalars, Work};
 use super::tables::{CellTables, ClusterTables, SharedCovariance};
 
 /// Logarithms are taken of products of this many factors, too few to overflow.
@@ -25,78 +24,38 @@ fn flat(matrix: &Array2<f64>) -> &[f64] {
     matrix.as_slice().expect("tables are row-major")
 }
 
-/// Temporary vectors for one record.
-pub(super) struct Work<'a> {
-    by_column: &'a mut [Pack],
-    other_by_column: &'a mut [Pack],
-    /// The right side of Eq. 13.
-    side: &'a mut [Pack],
-    step: &'a mut [Pack],
-    image: &'a mut [Pack],
-    pub(super) state: &'a mut [Pack],
-}
-
-impl<'a> Work<'a> {
-    pub(super) fn new(tables: &ClusterTables, space: &'a mut Vec<Pack>) -> Self {
-        let (columns, sources) = (tables.columns, tables.sources);
-        space.resize(
-            space
-                .len()
-                .max(2 * columns + 3 * sources + tables.state_len()),
-            Pack::ZERO,
-        );
-        let (by_column, rest) = space.split_at_mut(columns);
-        let (other_by_column, rest) = rest.split_at_mut(columns);
-        let (side, rest) = rest.split_at_mut(sources);
-        let (step, rest) = rest.split_at_mut(sources);
-        let (image, rest) = rest.split_at_mut(sources);
-        Self {
-            by_column,
-            other_by_column,
-            side,
-            step,
-            image,
-            state: &mut rest[..tables.state_len()],
-        }
-    }
-}
-
-/// Fills records whose cells are in place, and updates each one's state.
-pub(super) struct Infer<'a> {
-    pub(super) tables: &'a ClusterTables,
-    pub(super) layout: Layout,
-    pub(super) rounds: Rounds,
-    pub(super) records: &'a mut [Pack],
-    pub(super) state: &'a mut [Pack],
-    pub(super) work: Work<'a>,
-}
+/// Fills the records, and updates each one's state.
+pub(super) struct Infer<'a>(pub(super) Records<'a>, pub(super) Rounds);
 
 impl Kernel for Infer<'_> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Isa>(self, isa: S) {
-        let Self {
-            tables,
-            layout,
+        let Self(
+            Records {
+                tables,
+                layout,
+                packs,
+                state,
+                mut work,
+            },
             rounds,
-            mut work,
-            ..
-        } = self;
+        ) = self;
         let width = tables.state_len();
-        for (group, packs) in self.records.chunks_exact_mut(layout.len()).enumerate() {
+        for (group, packs) in packs.chunks_exact_mut(layout.len()).enumerate() {
             let mut record = layout.split(packs);
-            let after = &mut self.state[group * width..][..width];
+            let after = &mut state[group * width..][..width];
             work.state.copy_from_slice(after);
             let mut last = isa.all(f64::NEG_INFINITY);
             for round in 1.. {
                 let ln_determinant = update_sources(isa, tables, &layout, &mut record, &mut work);
                 let cells = score_cells(isa, tables, &layout, &mut record, &mut work, after);
                 let sources = update_gaussians(isa, tables, &mut record, after);
-                let constant = tables.ln_weight + 0.5 * tables.sources as f64 * (1.0 + LN_2PI);
+
                 let gain = isa
                     .load(record.scalars[Scalars::DEPENDENT])
-                    .mul_add(tables.dependence_gain, constant);
+                    .mul_add(tables.dependence_gain, tables.score_constant());
                 let score = ln_determinant.mul_add(-0.5, cells + sources + gain);
                 record.scalars[Scalars::SCORE] = score.pack();
                 let (change, limit) =
@@ -347,71 +306,4 @@ fn update_gaussians<S: Isa>(
         }
     }
     logs
-}
-
-/// Replaces each record's score by the exact log density: a sum over every choice of Gaussians,
-/// for each of which Eq. 13 is the true posterior. It needs Gaussian noise and per-row covariances.
-pub(super) struct Enumerate<'a> {
-    pub(super) tables: &'a ClusterTables,
-    pub(super) layout: Layout,
-    pub(super) records: &'a mut [Pack],
-    pub(super) work: Work<'a>,
-}
-
-impl Kernel for Enumerate<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<S: Isa>(self, isa: S) {
-        let Self {
-            tables,
-            layout,
-            mut work,
-            ..
-        } = self;
-        let mut choice: Vec<usize> = tables.spans.iter().map(|span| span.start).collect();
-        for packs in self.records.chunks_exact_mut(layout.len()) {
-            let mut record = layout.split(packs);
-            let (mut largest, mut total) = (isa.all(f64::MIN), isa.all(0.0));
-            loop {
-                work.state.fill(Pack::ZERO);
-                for &k in &choice {
-                    work.state[k] = isa.all(1.0).pack();
-                }
-                let ln_determinant = update_sources(isa, tables, &layout, &mut record, &mut work);
-                let mut score = ln_determinant.mul_add(
-                    -0.5,
-                    score_cells(isa, tables, &layout, &mut record, &mut work, &mut []),
-                );
-                for (m, &k) in choice.iter().enumerate() {
-                    let gaussian = &tables.gaussians[k];
-                    let distance = isa.load(record.means[m]) - gaussian.mean;
-                    score = score
-                        + distance
-                            .mul_add(distance, record.variances[m])
-                            .mul_add(-0.5 * gaussian.precision, gaussian.constant);
-                }
-                let ratio = (-(score - largest).abs()).exp();
-                total = score.if_less(largest, total + ratio, total.mul_add(ratio, 1.0));
-                largest = largest.max(score);
-                if !next_choice(&mut choice, tables) {
-                    break;
-                }
-            }
-            let constant = tables.ln_weight + 0.5 * tables.sources as f64 * (1.0 + LN_2PI);
-            record.scalars[Scalars::SCORE] = (largest + total.ln() + constant).pack();
-        }
-    }
-}
-
-/// Counts on like an odometer; false when it has come back to the start.
-fn next_choice(choice: &mut [usize], tables: &ClusterTables) -> bool {
-    choice.iter_mut().zip(&tables.spans).any(|(k, span)| {
-        *k = if *k + 1 < span.end {
-            *k + 1
-        } else {
-            span.start
-        };
-        *k != span.start
-    })
 }

@@ -5,6 +5,7 @@
 
 mod accumulate;
 mod chunk;
+mod exact;
 mod explain;
 mod infer;
 mod members;

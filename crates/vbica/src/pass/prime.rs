@@ -5,8 +5,8 @@
 
 use math::simd::{Isa, Kernel, Pack};
 
-use super::infer::{Work, score_cells, update_sources};
-use super::record::{Layout, Record};
+use super::infer::{score_cells, update_sources};
+use super::record::{Record, Records};
 use super::tables::ClusterTables;
 
 /// How many times the sources choose, each time knowing the others' last choices.
@@ -16,28 +16,23 @@ const WAITING_STAGES: usize = 1;
 /// The precision that the cells give a source counts as at least this share of its posterior's.
 const LEAST_EVIDENCE: f64 = 1e-9;
 
-/// Takes records whose cells are in place from their cold state to a likely one.
-pub(super) struct Prime<'a> {
-    pub(super) tables: &'a ClusterTables,
-    pub(super) layout: Layout,
-    pub(super) records: &'a mut [Pack],
-    pub(super) state: &'a mut [Pack],
-    pub(super) work: Work<'a>,
-}
+/// Takes the records from their cold state to a likely one.
+pub(super) struct Prime<'a>(pub(super) Records<'a>);
 
 impl Kernel for Prime<'_> {
     type Output = ();
 
     #[inline(always)]
     fn run<S: Isa>(self, isa: S) {
-        let Self {
+        let Records {
             tables,
             layout,
+            packs,
+            state,
             mut work,
-            ..
-        } = self;
-        let records = self.records.chunks_exact_mut(layout.len());
-        for (packs, state) in records.zip(self.state.chunks_exact_mut(tables.state_len())) {
+        } = self.0;
+        let records = packs.chunks_exact_mut(layout.len());
+        for (packs, state) in records.zip(state.chunks_exact_mut(tables.state_len())) {
             let mut record = layout.split(packs);
 
             let waiting = if tables.student.is_some() {

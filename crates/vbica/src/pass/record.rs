@@ -154,3 +154,49 @@ impl Layout {
         )
     }
 }
+
+/// Temporary vectors for one record.
+pub(super) struct Work<'a> {
+    pub(super) by_column: &'a mut [Pack],
+    pub(super) other_by_column: &'a mut [Pack],
+    /// The right side of Eq. 13.
+    pub(super) side: &'a mut [Pack],
+    pub(super) step: &'a mut [Pack],
+    pub(super) image: &'a mut [Pack],
+    pub(super) state: &'a mut [Pack],
+}
+
+impl<'a> Work<'a> {
+    pub(super) fn new(tables: &ClusterTables, space: &'a mut Vec<Pack>) -> Self {
+        let (columns, sources) = (tables.columns, tables.sources);
+        space.resize(
+            space
+                .len()
+                .max(2 * columns + 3 * sources + tables.state_len()),
+            Pack::ZERO,
+        );
+        let (by_column, rest) = space.split_at_mut(columns);
+        let (other_by_column, rest) = rest.split_at_mut(columns);
+        let (side, rest) = rest.split_at_mut(sources);
+        let (step, rest) = rest.split_at_mut(sources);
+        let (image, rest) = rest.split_at_mut(sources);
+        Self {
+            by_column,
+            other_by_column,
+            side,
+            step,
+            image,
+            state: &mut rest[..tables.state_len()],
+        }
+    }
+}
+
+/// One cluster's records for a chunk, with their cells in place, and what it takes to work on them.
+pub(super) struct Records<'a> {
+    pub(super) tables: &'a ClusterTables,
+    pub(super) layout: Layout,
+    pub(super) packs: &'a mut [Pack],
+    /// Each record's state: see [`ClusterTables::state_len`].
+    pub(super) state: &'a mut [Pack],
+    pub(super) work: Work<'a>,
+}

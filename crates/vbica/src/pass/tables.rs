@@ -225,6 +225,12 @@ impl ClusterTables {
         }
     }
 
+    /// The part of Eq. 23 that is the same for every row: ⟨ln ρ⟩ and some of the entropy of Q(s).
+    #[inline(always)]
+    pub(super) fn score_constant(&self) -> f64 {
+        self.ln_weight + 0.5 * self.sources as f64 * (1.0 + LN_2PI)
+    }
+
     /// The numbers that a row keeps between passes: Q(k), then ⟨u⟩ under Student-t noise.
     pub(super) fn state_len(&self) -> usize {
         self.gaussians.len()
