@@ -58,7 +58,7 @@ def test_gaps_are_filled_from_the_other_columns(rows: Floats) -> None:
     gaps[::7, 1] = np.nan
     filled = ICAMixture(random_state=0).fit(pd.DataFrame(gaps).astype("Float64")).impute(gaps)
     assert_array_equal(filled[~np.isnan(gaps)], rows[~np.isnan(gaps)])
-    assert np.quantile(np.abs(filled - rows)[::7, 1], 0.95) < 0.1
+    assert np.abs(filled - rows)[::7, 1].max() < 0.2
 
 
 def test_weight_zero_drops_a_row(rows: Floats) -> None:
