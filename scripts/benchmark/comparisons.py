@@ -91,7 +91,12 @@ def lines(bench: Bench) -> Iterator[Line]:
         beside = "GaussianMixture by BIC, then Picard"
         yield _families(bench, name, beside, vbica_cases.mixture_then_picard)
     yield _eeg(bench, "--max-clusters 1 --restarts 1", "Picard", vbica_cases.picard_density)
-    yield _eeg(bench, "--clusters 3 --restarts 1", "jamica, 3 models", vbica_cases.amica_density)
+    yield _eeg(
+        bench,
+        "--clusters 3 --restarts 1",
+        "jamica, 3 models, 200 iterations",
+        vbica_cases.amica_density,
+    )
 
     clusters = ", ".join(["{ random_sources = 16 }"] * 4)
     settings = ["data.columns=32", "data.rows=25000", f"data.clusters=[{clusters}]"]

@@ -79,14 +79,14 @@ def picard_density(data: Path) -> dict[str, float]:
     return {"seconds": seconds, "log_density": float(density)}
 
 
-def _amica(rows: Floats, models: int) -> tuple[float, Labels, float]:
-    """Seconds, labels and mean log density at jamica's defaults, after a run that compiles it."""
+def _amica(rows: Floats, models: int, iterations: int) -> tuple[float, Labels, float]:
+    """Seconds, labels and mean log density of jamica, after a run that compiles it."""
     from jamica import Amica, AmicaConfig
 
     warnings.simplefilter("ignore")
     Amica(AmicaConfig(num_models=models, max_iter=3, newt_start=1), random_state=0).fit(rows.T)
     start = time.perf_counter()
-    result = Amica(AmicaConfig(num_models=models), random_state=0).fit(rows.T)
+    result = Amica(AmicaConfig(num_models=models, max_iter=iterations), random_state=0).fit(rows.T)
     seconds = time.perf_counter() - start
     # jamica reports the likelihood per cell.
     density = float(result.log_likelihood[-1]) * rows.shape[1]
@@ -96,13 +96,13 @@ def _amica(rows: Floats, models: int) -> tuple[float, Labels, float]:
 def amica_clusters(data: Path, truth: Path) -> dict[str, float]:
     """Multi-model AMICA, told the number of clusters."""
     clusters = pd.read_csv(truth)["cluster"]
-    seconds, labels, _ = _amica(np.load(data), len(np.unique(clusters)))
+    seconds, labels, _ = _amica(np.load(data), len(np.unique(clusters)), 2000)
     return {"seconds": seconds, "ari": float(adjusted_rand_score(clusters, labels))}
 
 
 def amica_density(data: Path) -> dict[str, float]:
-    """AMICA with three models."""
-    seconds, _, density = _amica(np.load(data).astype(float), 3)
+    """AMICA with three models. Its default of 2,000 iterations would take half an hour."""
+    seconds, _, density = _amica(np.load(data).astype(float), 3, 200)
     return {"seconds": seconds, "log_density": density}
 
 
