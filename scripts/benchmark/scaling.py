@@ -61,6 +61,3 @@ def lines(bench: Bench) -> Iterator[Line]:
 
     five = ROOT / "experiments" / "families" / "five.toml"
     yield _threads(bench, "A sweep of 40 runs of `five`", five, "--set=sweep.repeats=40")
-    tiny = [five, "--set=data.rows=20", "--set=model.restarts=1", "--set=model.max_iterations=5"]
-    sweeps = [_timed(bench, *tiny, f"--set=sweep.repeats={runs}") for runs in (100, 1000)]
-    yield _line("A sweep of tiny runs", ("100 runs", sweeps[0]), ("1,000 runs", sweeps[1]))
