@@ -2,6 +2,7 @@
 
 mod configuration;
 mod folders;
+mod instruction_sets;
 mod ldcc;
 mod support;
 mod sweeps;
