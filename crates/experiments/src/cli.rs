@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser};
 
-use crate::config::{Origin, Value, absolute};
-use crate::console::Console;
-use crate::launch::Work;
-use crate::output::Target;
-use crate::sweep::Shard;
+use crate::runner::config::{Origin, Value, absolute};
+use crate::runner::console::Console;
+use crate::runner::launch::Work;
+use crate::runner::output::Target;
+use crate::runner::sweep::Shard;
 use crate::{Draft, Error, Result};
 
 /// Variational Bayesian mixtures: clusters with independent sources (vbica) and themes of
@@ -35,10 +35,10 @@ struct Arguments {
 enum Model {
     /// Find clusters of rows, and the independent sources within each
     #[command(subcommand)]
-    Vbica(crate::vbica::Command),
+    Vbica(crate::commands::vbica::Command),
     /// Learn themes from classification tasks, and compare and select tasks
     #[command(subcommand)]
-    Ldcc(Box<crate::ldcc::Command>),
+    Ldcc(Box<crate::commands::ldcc::Command>),
 }
 
 #[derive(Debug, clap::Args)]
@@ -172,7 +172,7 @@ fn read(file: &std::path::Path) -> Result<Draft> {
     let word = file.to_string_lossy();
     Err(Error::input(format!(
         "`{word}` is neither a file nor a command; {}",
-        crate::config::suggest(&word, &names)
+        crate::runner::config::suggest(&word, &names)
     )))
 }
 

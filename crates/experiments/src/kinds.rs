@@ -1,20 +1,20 @@
 //! Every kind of run that a configuration can name.
 
-use crate::experiment::Kind;
+use crate::runner::experiment::Kind;
 
 pub(crate) static KINDS: &[Kind] = &[
     // VB-ICA
-    Kind::of::<crate::vbica::Fit>(),
-    Kind::of::<crate::vbica::Apply>(),
-    Kind::of::<crate::vbica::Trial>(),
-    Kind::of::<crate::vbica::Synthetic>(),
-    Kind::of::<crate::vbica::Glaucoma>(),
+    Kind::of::<crate::commands::vbica::Fit>(),
+    Kind::of::<crate::commands::vbica::Apply>(),
+    Kind::of::<crate::studies::vbica::Trial>(),
+    Kind::of::<crate::studies::vbica::Synthetic>(),
+    Kind::of::<crate::studies::vbica::Glaucoma>(),
     // LDCC
-    Kind::of::<crate::ldcc::Fit>(),
-    Kind::of::<crate::ldcc::Embed>(),
-    Kind::of::<crate::ldcc::Distance>(),
-    Kind::of::<crate::ldcc::Select>(),
-    Kind::of::<crate::ldcc::SyntheticStudy>(),
-    Kind::of::<crate::ldcc::SimilarityStudy>(),
-    Kind::of::<crate::ldcc::SelectionStudy>(),
+    Kind::of::<crate::commands::ldcc::Fit>(),
+    Kind::of::<crate::commands::ldcc::Embed>(),
+    Kind::of::<crate::commands::ldcc::Distance>(),
+    Kind::of::<crate::commands::ldcc::Select>(),
+    Kind::of::<crate::studies::ldcc::SyntheticStudy>(),
+    Kind::of::<crate::studies::ldcc::SimilarityStudy>(),
+    Kind::of::<crate::studies::ldcc::SelectionStudy>(),
 ];

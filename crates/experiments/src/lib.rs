@@ -5,29 +5,21 @@
 //! files reach their folder together or not at all.
 
 mod cli;
-mod config;
-mod console;
-mod error;
-mod experiment;
+mod commands;
 mod kinds;
-mod launch;
-mod ldcc;
-mod output;
-mod reading;
-mod run;
+mod runner;
 mod session;
-mod sweep;
-mod vbica;
+mod studies;
 
 pub use cli::main;
 
-pub use error::{Error, Result};
+pub use runner::error::{Error, Result};
+pub use runner::sweep::{Parcel, Returned, Sweep};
 pub use session::{Session, Subject, options, settings};
-pub use sweep::{Parcel, Returned, Sweep};
 
-use config::Draft;
-use experiment::{Experiment, Input};
-use run::Run;
+use runner::config::Draft;
+use runner::experiment::{Experiment, Input};
+use runner::run::Run;
 
 /// A digest of the source code and compiler that this library was built from.
 pub const BUILD: &str = env!("VARMIX_BUILD");

@@ -9,9 +9,9 @@ use report::{Figure, Rendered};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::console::Console;
-use crate::launch::open_folder;
-use crate::output::{Delivery, Target};
+use crate::runner::console::Console;
+use crate::runner::launch::open_folder;
+use crate::runner::output::{Delivery, Target};
 use crate::{Draft, Error, Result, Run};
 
 /// A model's options from `KEY=VALUE` assignments, read and refused as `--set` would.
@@ -79,9 +79,11 @@ impl Session {
     /// Draws the figures of the subject's report.
     pub fn figures(&self, subject: Subject) -> Result<Vec<(String, Rendered)>> {
         let figures: Vec<(String, Figure)> = match subject {
-            Subject::Vbica(fit, rows) => crate::vbica::Fitted::new(fit, rows.view())?.figures()?,
+            Subject::Vbica(fit, rows) => {
+                crate::commands::vbica::Fitted::new(fit, rows.view())?.figures()?
+            }
             Subject::Ldcc(model, history, embedding) => {
-                let figures = crate::ldcc::figures(model, history, embedding).into_iter();
+                let figures = crate::commands::ldcc::figures(model, history, embedding).into_iter();
                 figures
                     .map(|(name, figure)| (name.to_owned(), figure))
                     .collect()
@@ -102,11 +104,12 @@ impl Session {
             folder.staging(),
             &self.console,
             &|run| match subject {
-                Subject::Vbica(fit, rows) => {
-                    crate::vbica::write_report(&crate::vbica::Fitted::new(fit, rows.view())?, run)
-                }
+                Subject::Vbica(fit, rows) => crate::commands::vbica::write_report(
+                    &crate::commands::vbica::Fitted::new(fit, rows.view())?,
+                    run,
+                ),
                 Subject::Ldcc(model, history, embedding) => {
-                    crate::ldcc::write_report(run, model, history, embedding)
+                    crate::commands::ldcc::write_report(run, model, history, embedding)
                 }
             },
         )?;

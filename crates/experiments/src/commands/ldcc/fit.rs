@@ -1,0 +1,177 @@
+//! `ldcc fit`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use datasets::ReadOptions;
+use datasets::tasks::{ItemOptions, Sampling};
+use ldcc::{History, Options};
+use report::{CsvWriter, Table, row};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::embed::write_embedding;
+use super::input::{Features, TaskFile};
+use super::{at_top, in_table, page};
+use crate::{Error, Experiment, Input, Result, Run};
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Fit {
+    tasks: PathBuf,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    held_out: Option<PathBuf>,
+    #[serde(default)]
+    model: Options,
+    /// For files without task labels.
+    #[serde(default)]
+    sample: Sampling,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    image_side: Option<usize>,
+    #[serde(default)]
+    ignore: Vec<String>,
+    #[serde(default)]
+    read: ReadOptions,
+}
+
+impl Fit {
+    fn reading(&self) -> ItemOptions {
+        ItemOptions::new(&self.read, &self.ignore).with_image_side(self.image_side)
+    }
+}
+
+impl Experiment for Fit {
+    const KIND: &'static str = "ldcc-fit";
+    const OUTPUTS: &'static [&'static str] = &[
+        "model.npz",
+        "summary.json",
+        "tasks.csv",
+        "classes.csv",
+        "evidence.csv",
+        "report.html",
+    ];
+
+    fn inputs(&mut self) -> Vec<Input<'_>> {
+        let mut inputs = vec![Input::file("tasks", &mut self.tasks)];
+        inputs.extend(
+            self.held_out
+                .as_mut()
+                .map(|path| Input::file("held_out", path)),
+        );
+        inputs
+    }
+
+    fn check(&self) -> Result<()> {
+        self.model.check().map_err(in_table("model"))?;
+        self.sample.check().map_err(in_table("sample"))?;
+        self.reading().check().map_err(at_top)
+    }
+
+    fn run(&self, run: &Run) -> Result<()> {
+        /// Enough drawn tasks for a held-out bound, and few enough to score often.
+        const HELD_OUT_DRAWS: usize = 500;
+        let file = TaskFile::for_training(run, &self.tasks, &self.reading(), self.sample)?;
+        let features = Features {
+            count: file.items.features.view().ncols(),
+            names: &file.items.names,
+        };
+        let mut few = self.sample;
+        few.count = few.count.min(HELD_OUT_DRAWS);
+        let held_out = self
+            .held_out
+            .as_ref()
+            .map(|path| TaskFile::matching(run, path, &self.reading(), features, Some(few)))
+            .transpose()?;
+        let held_out = held_out.as_ref().map(TaskFile::tasks).transpose()?;
+
+        let clock = Instant::now();
+        let fit = ldcc::fit(
+            &file.tasks()?,
+            held_out.as_ref(),
+            &self.model,
+            run.seed(),
+            &run.progress("LDCC"),
+        );
+        let ldcc::Fit {
+            mut model, history, ..
+        } = fit.map_err(|error| file.blame(error))?;
+        run.time("fit", clock.elapsed().as_secs_f64());
+        model
+            .set_feature_names(file.items.names.clone())
+            .map_err(Error::failed)?;
+        history
+            .warnings
+            .iter()
+            .for_each(|warning| run.warn(warning));
+        run.write("model.npz", model.to_bytes())?;
+        write_evidence(run, &history)?;
+
+        let embedded = write_embedding(run, &model, &file)?;
+        let last = history.trace.last();
+        let (iterations, held_out) = (last.map(|step| step.iteration), history.held_out_per_item);
+        let mut summary = embedded.summary();
+        summary["held_out_bound_per_item"] = json!(held_out);
+        summary["method"] = json!(history.method);
+        summary["converged"] = json!(history.converged);
+        summary["iterations"] = json!(iterations);
+        summary["floor"] = json!(model.floor());
+        summary["restart_bounds_per_item"] = json!(history.restarts);
+        summary["image_shares"] = json!(model.image_shares().to_vec());
+        summary["task_shares"] = json!(model.task_shares().to_vec());
+        summary["warnings"] = json!(run.warnings());
+        run.write_json("summary.json", &summary)?;
+
+        run.record("bound_per_item", embedded.bound.per_item());
+        held_out.inspect(|&bound| run.record("held_out_bound_per_item", bound));
+        run.record("floor", model.floor());
+        let mut table = Table::new([
+            "tasks",
+            "method",
+            "iterations",
+            "floor",
+            "bound per item",
+            "held out",
+        ]);
+        let held_out = held_out.map_or("not asked".into(), report::Cell::from);
+        table.push(row![
+            embedded.tasks,
+            history.method.to_string(),
+            iterations,
+            model.floor(),
+            embedded.bound.per_item(),
+            held_out
+        ]);
+        run.print(&table);
+        run.print(&page::task_theme_table(&model));
+        page::write_fit_report(
+            run,
+            &model,
+            &history,
+            embedded.first.as_ref(),
+            embedded.tasks,
+            file.items.image_side,
+        )
+    }
+}
+
+pub(crate) fn write_evidence(run: &Run, history: &History) -> Result<()> {
+    run.write_with("evidence.csv", |file| {
+        let mut rows = CsvWriter::new(file);
+        rows.header([
+            "iteration",
+            "bound",
+            "bound_per_item",
+            "held_out_bound_per_item",
+            "tasks_seen",
+        ])?;
+        for step in &history.trace {
+            rows.integer(step.iteration)
+                .number(step.bound)
+                .number(step.bound_per_item);
+            rows.number(step.held_out_per_item.unwrap_or(f64::NAN))
+                .integer(step.tasks_seen);
+            rows.end_row()?;
+        }
+        rows.finish()
+    })
+}

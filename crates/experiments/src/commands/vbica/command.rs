@@ -1,0 +1,101 @@
+//! The flags of `vbica fit` and `vbica apply`.
+
+use std::path::PathBuf;
+
+use super::{Apply, Fit};
+use crate::commands::reading::ReadFlags;
+use crate::{Draft, Experiment};
+
+#[derive(Debug, clap::Subcommand)]
+pub(crate) enum Command {
+    /// Fit a table: find its clusters and their sources, and write a report
+    Fit(Box<FitFlags>),
+    /// Give a saved model's clusters, sources and log densities for new rows
+    Apply(Box<ApplyFlags>),
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct FitFlags {
+    /// Rows × columns, as CSV, TSV, blank-separated text, .xlsx, .npy or .npz
+    data: PathBuf,
+    /// Columns to copy to rows.csv without modelling them
+    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
+    ignore: Option<Vec<String>>,
+    /// A column that says how many rows each row counts for
+    #[arg(long, value_name = "COL")]
+    weights: Option<String>,
+    /// Independent searches, of which the best is kept
+    #[arg(long, value_name = "N")]
+    restarts: Option<usize>,
+    /// At most this many clusters
+    #[arg(long, value_name = "N", conflicts_with = "clusters")]
+    max_clusters: Option<usize>,
+    /// Exactly this many clusters
+    #[arg(long, value_name = "N")]
+    clusters: Option<usize>,
+    /// At most this many sources in a cluster
+    #[arg(long, value_name = "N", conflicts_with = "sources")]
+    max_sources: Option<usize>,
+    /// Exactly this many sources in every cluster
+    #[arg(long, value_name = "N")]
+    sources: Option<usize>,
+    /// Also cross-validate the log density, in this many folds [default with --group: 5]
+    #[arg(long, value_name = "N")]
+    folds: Option<usize>,
+    /// Cross-validate, holding out together the rows that share this column, such as the subject
+    #[arg(long, value_name = "COL")]
+    group: Option<String>,
+    /// Draw sources as maps: a table of each column's name, x and y, or 24-2 for that visual field
+    #[arg(long, value_name = "FILE")]
+    positions: Option<PathBuf>,
+    #[command(flatten)]
+    read: ReadFlags,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct ApplyFlags {
+    /// The model.npz of a fit
+    model: PathBuf,
+    /// A table with the model's columns, in any order
+    data: PathBuf,
+    /// Columns to leave out when matching by position, as for a model without column names
+    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
+    ignore: Option<Vec<String>>,
+    /// Rebuild the data without these sources, such as 0:2,1:0; with one cluster, 2 will do
+    #[arg(long, value_name = "CLUSTER:SOURCE,...", value_delimiter = ',')]
+    remove: Option<Vec<String>>,
+    /// Write the sources and the rebuilt data as sources.npy and rebuilt.npy
+    #[arg(long)]
+    npy: bool,
+    #[command(flatten)]
+    read: ReadFlags,
+}
+
+impl Command {
+    pub(crate) fn draft(self) -> Draft {
+        match self {
+            Self::Fit(flags) => flags.read.apply(
+                Draft::new(Fit::KIND)
+                    .set("data", flags.data)
+                    .set_some("ignore", flags.ignore)
+                    .set_some("weights", flags.weights)
+                    .set_some("folds", flags.folds)
+                    .set_some("group", flags.group)
+                    .set_some("positions", flags.positions)
+                    .set_some("model.restarts", flags.restarts)
+                    .set_some("model.max_clusters", flags.max_clusters)
+                    .set_some("model.clusters", flags.clusters)
+                    .set_some("model.max_sources", flags.max_sources)
+                    .set_some("model.sources", flags.sources),
+            ),
+            Self::Apply(flags) => flags.read.apply(
+                Draft::new(Apply::KIND)
+                    .set("model", flags.model)
+                    .set("data", flags.data)
+                    .set_some("ignore", flags.ignore)
+                    .set_some("remove", flags.remove)
+                    .set_some("npy", flags.npy.then_some(true)),
+            ),
+        }
+    }
+}

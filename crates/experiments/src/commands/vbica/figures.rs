@@ -1,0 +1,235 @@
+//! The figures of a fit's report.
+
+use ndarray::Array2;
+use report::{Figure, Panel, Series};
+
+use super::Fitted;
+use super::panels;
+use super::plane::Plane;
+use crate::Result;
+
+/// Past these, a figure is unreadable and the tables have the rest.
+pub(crate) const MOST_SOURCE_PANELS: usize = 36;
+pub(crate) const MOST_CLUSTER_PANELS: usize = 12;
+const MOST_NAMED_COLUMNS: usize = 64;
+const MOST_ANNOTATED_CELLS: usize = 150;
+
+/// A figure with its file's name and its caption.
+pub(crate) struct Captioned {
+    pub name: String,
+    pub figure: Figure,
+    pub caption: String,
+}
+
+impl Captioned {
+    pub(crate) fn new(name: impl Into<String>, figure: Figure, caption: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            figure,
+            caption: caption.into(),
+        }
+    }
+}
+
+impl Fitted<'_> {
+    /// The report's figures, by name.
+    pub(crate) fn figures(&self) -> Result<Vec<(String, Figure)>> {
+        Ok(all(self)?
+            .into_iter()
+            .map(|item| (item.name, item.figure))
+            .collect())
+    }
+}
+
+pub(crate) fn all(fitted: &Fitted<'_>) -> Result<Vec<Captioned>> {
+    let plane = Plane::new(fitted)?;
+    let mut figures = vec![clusters(fitted, &plane)?];
+    let most_sources = fitted.source_counts().into_iter().max().unwrap_or(0);
+    if most_sources > 0 {
+        figures.push(sources(fitted, "sources", usize::MAX));
+        figures.extend((most_sources > 2).then(|| strengths(fitted, "strengths")));
+        figures.extend((fitted.names.len() > 2).then(|| mixing(fitted)));
+    }
+    for c in 0..fitted.clusters().len().min(MOST_CLUSTER_PANELS) {
+        figures.extend(maps(fitted, &format!("maps_{c}"), c..c + 1, usize::MAX));
+    }
+    if !fitted.fit.trace.is_empty() {
+        let figure = Figure::new("")
+            .panel_size(720, 320)
+            .panel(panels::evidence("Evidence", fitted.fit));
+        figures.push(Captioned::new(
+            "evidence",
+            figure,
+            "The bound at each step of the chosen restart.",
+        ));
+    }
+    Ok(figures)
+}
+
+fn clusters(fitted: &Fitted<'_>, plane: &Plane) -> Result<Captioned> {
+    let panel = plane.clusters("Clusters", &fitted.fit.model, true)?;
+    let caption = match fitted.names.len() {
+        1 => "The rows of each cluster.",
+        2 => "Rows by cluster. Each black line spans ±2 standard deviations of a source.",
+        _ => {
+            "Rows by cluster, on the principal components of the standardised columns. \
+              Clusters that overlap here may be apart in other directions."
+        }
+    };
+    Ok(Captioned::new(
+        "clusters",
+        Figure::new("").panel_size(620, 460).panel(panel),
+        caption,
+    ))
+}
+
+/// The densities of up to `leading` sources of each cluster.
+pub(crate) fn sources(fitted: &Fitted<'_>, name: &str, leading: usize) -> Captioned {
+    let counts = fitted.source_counts();
+    let fits = |&each: &usize| {
+        counts.iter().map(|count| each.min(*count)).sum::<usize>() <= MOST_SOURCE_PANELS
+    };
+    let each = (1..=leading.min(MOST_SOURCE_PANELS))
+        .rev()
+        .find(fits)
+        .unwrap_or(1);
+    let mut figure = Figure::new("").columns(4);
+    for (c, cluster) in fitted
+        .clusters()
+        .iter()
+        .enumerate()
+        .take(MOST_SOURCE_PANELS)
+    {
+        let values = fitted.sources_of(c);
+        for (m, source) in cluster.sources.iter().enumerate().take(each) {
+            figure = figure.panel(
+                panels::source(
+                    format!("Cluster {c}, source {m}"),
+                    values.column(m),
+                    source,
+                    1.0,
+                )
+                .0,
+            );
+        }
+    }
+    let which = match counts.iter().any(|&count| count > each) {
+        true => format!("The {each} strongest sources of each cluster"),
+        false => "Each source".to_owned(),
+    };
+    Captioned::new(
+        name,
+        figure,
+        format!("{which}, over the cluster's own rows, with the fitted density."),
+    )
+}
+
+/// The clusters that get a panel about their sources.
+fn with_sources<'a>(fitted: &'a Fitted<'_>) -> impl Iterator<Item = (usize, &'a vbica::Cluster)> {
+    let clusters = fitted.clusters().iter().enumerate();
+    clusters
+        .filter(|(_, cluster)| !cluster.sources.is_empty())
+        .take(MOST_CLUSTER_PANELS)
+}
+
+pub(crate) fn strengths(fitted: &Fitted<'_>, name: &str) -> Captioned {
+    let most = fitted.source_counts().into_iter().max().unwrap_or(0);
+    let panel = |(c, cluster): (usize, &vbica::Cluster)| {
+        let bars = (0..)
+            .map(f64::from)
+            .zip(cluster.sources.iter().map(|source| source.strength));
+        let panel = Panel::new(format!("Cluster {c}"))
+            .x_label("source")
+            .y_label("strength");
+        panel
+            .x_categories((0..most).map(|m| m.to_string()))
+            .x_range(-0.6, most as f64 - 0.4)
+            .with(Series::bars(bars).group(c))
+    };
+    let figure = Figure::new("").panels(with_sources(fitted).map(panel));
+    Captioned::new(
+        name,
+        figure,
+        "The strength of each source: the length of its mixing column, in the data's units.",
+    )
+}
+
+/// Columns × sources: their correlations within the cluster, which mixed units do not distort.
+pub(crate) fn loadings(cluster: &vbica::Cluster) -> Array2<f64> {
+    let mut loadings = cluster.mixing.clone();
+    for (mut row, &noise) in loadings.outer_iter_mut().zip(&cluster.noise) {
+        let deviation = row.fold(noise, |length, &entry| length.hypot(entry));
+        row /= deviation;
+    }
+    loadings
+}
+
+fn mixing(fitted: &Fitted<'_>) -> Captioned {
+    let columns = fitted.names.len();
+    let panel = |(c, cluster): (usize, &vbica::Cluster)| {
+        let scaled = loadings(cluster);
+        let panel = Panel::heat_map(
+            format!("Cluster {c}"),
+            scaled.ncols(),
+            scaled.iter().copied(),
+        )
+        .x_label("source");
+        let panel = panel
+            .x_categories((0..scaled.ncols()).map(|m| m.to_string()))
+            .diverging()
+            .colour_range(-1.0, 1.0);
+        let panel = if scaled.len() <= MOST_ANNOTATED_CELLS {
+            panel.annotated()
+        } else {
+            panel
+        };
+        if columns <= MOST_NAMED_COLUMNS {
+            panel.y_categories(&fitted.names)
+        } else {
+            panel.y_label("column")
+        }
+    };
+    let height = 110 + (16 * columns as u32).clamp(120, 16 * MOST_NAMED_COLUMNS as u32);
+    let figure = Figure::new("")
+        .columns(2)
+        .panel_size(460, height)
+        .panels(with_sources(fitted).map(panel));
+    let caption =
+        "The mixing as correlations: that of each column with each source, within the cluster.";
+    Captioned::new("mixing", figure, caption)
+}
+
+/// The centre and up to `leading` sources of each of `clusters`, if the columns have positions.
+pub(crate) fn maps(
+    fitted: &Fitted<'_>,
+    name: &str,
+    clusters: std::ops::Range<usize>,
+    leading: usize,
+) -> Option<Captioned> {
+    let positions = fitted.positions?;
+    let mut figure = Figure::new("").columns(4);
+    for c in clusters {
+        let cluster = &fitted.clusters()[c];
+        figure = figure.panel(panels::map(
+            format!("Cluster {c}, centre"),
+            positions,
+            cluster.centre.view(),
+        ));
+        for (m, column) in cluster
+            .mixing
+            .columns()
+            .into_iter()
+            .enumerate()
+            .take(leading)
+        {
+            figure = figure.panel(
+                panels::map(format!("Cluster {c}, source {m}"), positions, column).diverging(),
+            );
+        }
+    }
+    Some(Captioned::new(
+        name,
+        figure,
+        "The centre and the sources' mixing columns at each column's position, in the data's units.",
+    ))
+}

@@ -1,0 +1,268 @@
+//! From a user's table to the columns and weights that are modelled.
+
+use std::path::Path;
+
+use datasets::{ReadOptions, Reason, Table};
+use ndarray::ArrayView1;
+
+use super::suspects;
+use super::words::{counted, named};
+use crate::{Error, Result, Run};
+
+/// What the user said about columns.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Roles<'a> {
+    pub ignore: &'a [String],
+    pub weights: Option<&'a str>,
+    /// Columns that the run needs as text, each with the key that named it.
+    pub labels: &'a [(&'a str, &'a str)],
+}
+
+/// A table whose numeric columns are exactly those to be modelled.
+pub(crate) struct Prepared {
+    pub table: Table,
+    pub weights: Option<Vec<f64>>,
+    /// One sentence on what was read.
+    pub description: String,
+}
+
+impl Prepared {
+    pub(crate) fn data(&self) -> vbica::Data<'_> {
+        let data = vbica::Data::new(self.table.numbers.view());
+        self.weights
+            .as_ref()
+            .map_or(data, |weights| data.with_weights(weights.into()))
+    }
+
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+}
+
+/// Reads a table for a fit, and tells the user what was understood.
+pub(crate) fn prepare(
+    path: &Path,
+    options: &ReadOptions,
+    roles: Roles<'_>,
+    run: &Run,
+) -> Result<Prepared> {
+    let ignored = roles.ignore.iter().map(|name| ("ignore", name.as_str()));
+    let as_text: Vec<_> = ignored.chain(roles.labels.iter().copied()).collect();
+    // A first reading keeps every column that a name could mean, so that an ignored column can hold
+    // anything. If that catches a namesake in another letter case, a second reading frees it.
+    let loosely = |column: &str| as_text.iter().any(|(_, name)| could_mean(name, column));
+    let mut table = datasets::read_table(path, options, &loosely)?;
+    let meant = as_text
+        .iter()
+        .map(|(key, name)| column_meant(&table, key, name).cloned());
+    let meant = meant.collect::<Result<Vec<_>>>()?;
+    if table
+        .order
+        .iter()
+        .any(|column| loosely(column) && !meant.contains(column))
+    {
+        let exactly = |column: &str| meant.iter().any(|name| name == column);
+        table = datasets::read_table(path, options, &exactly)?;
+    }
+
+    let refuse = |message: String| Error::input(format!("{}: {message}", path.display()));
+    let mut weights = None;
+    if let Some(name) = roles.weights {
+        let name = column_meant(&table, "weights", name)?.clone();
+        weights = Some(take_weights(&mut table, &name, run).map_err(refuse)?);
+    }
+    let counts = |row: usize| {
+        weights
+            .as_ref()
+            .is_none_or(|weights: &Vec<f64>| weights[row] > 0.0)
+    };
+    let rows = (0..table.rows()).filter(|&row| counts(row)).count();
+    let numbers = table.numbers.view();
+    let uninformative: std::collections::HashMap<_, _> = (table.names.iter().cloned())
+        .zip(numbers.columns())
+        .filter_map(|(name, column)| Some((name, without_spread(column, &counts)?)))
+        .collect();
+    table.set_aside(&|name| uninformative.get(name).copied());
+
+    let description = announce(path, &table, run);
+    if rows < 2 {
+        return Err(refuse(format!(
+            "there is only 1 row to fit, and a fit needs several{}",
+            if table.order.len() > 2 {
+                "; if each column is one observation, pass --transpose"
+            } else {
+                ""
+            }
+        )));
+    }
+    if table.names.is_empty() {
+        return Err(refuse(
+            match uninformative
+                .values()
+                .any(|&reason| reason == Reason::Constant)
+            {
+                true => "all rows hold the same numbers, so there is nothing to model".into(),
+                false => "no column of numbers is left to model; if the file has some, \
+                      check --ignore, --separator and --decimal"
+                    .into(),
+            },
+        ));
+    }
+    suspects::warnings(&table)
+        .iter()
+        .for_each(|warning| run.warn(warning));
+    Ok(Prepared {
+        table,
+        weights,
+        description,
+    })
+}
+
+/// Says on standard error what was read and which columns are not modelled, and returns the same.
+pub(crate) fn announce(path: &Path, table: &Table, run: &Run) -> String {
+    let gaps = table
+        .numbers
+        .view()
+        .fold(0, |gaps, value| gaps + usize::from(value.is_nan()));
+    let mut notes = table.notes.clone();
+    notes.extend((gaps > 0).then(|| counted(gaps, "missing cell")));
+    let mut text = format!(
+        "Read {} from {}{}. Modelling {}{}.",
+        counted(table.rows(), "row"),
+        path.file_name().unwrap_or_default().display(),
+        if notes.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", notes.join("; "))
+        },
+        counted(table.names.len(), "column"),
+        if table.has_header && !table.names.is_empty() {
+            format!(": {}", named(&table.names))
+        } else {
+            String::new()
+        },
+    );
+    run.note(&text);
+    table.warnings.iter().for_each(|warning| run.warn(warning));
+    let reasons = [
+        (Reason::Text, "text"),
+        (Reason::RowNames, "row names"),
+        (Reason::Constant, "constant"),
+        (Reason::Empty, "empty"),
+        (Reason::Asked, "as asked"),
+    ];
+    for (reason, why) in reasons {
+        let columns = table.text.iter().filter(|column| column.reason == reason);
+        let names = named(columns.map(|column| &column.name));
+        match reason {
+            _ if names.is_empty() => {}
+            Reason::Asked => {
+                run.note(format!("Set aside: {names}."));
+                text += &format!(" Set aside: {names}.");
+            }
+            _ => run.warn(format!("set aside, not modelled ({why}): {names}")),
+        }
+    }
+    text
+}
+
+/// Whether the user's `name` matches a column in any letter case, or is the index of an unnamed one.
+pub(crate) fn could_mean(name: &str, column: &str) -> bool {
+    plain(name) == plain(column) || column.strip_prefix("column_") == Some(name.trim())
+}
+
+/// A name without its differences of letter case and spacing.
+pub(crate) fn plain(name: &str) -> String {
+    name.split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .to_lowercase()
+}
+
+/// The column that the setting `key` means by `name`.
+pub(crate) fn column_meant<'a>(table: &'a Table, key: &str, name: &str) -> Result<&'a String> {
+    let exact = table.order.iter().find(|column| *column == name);
+    exact
+        .or_else(|| table.order.iter().find(|column| could_mean(name, column)))
+        .ok_or_else(|| {
+            Error::setting(
+                key,
+                format!(
+                    "there is no column `{name}`; the table has {}",
+                    named(&table.order)
+                ),
+            )
+        })
+}
+
+/// The cells of a column that [`Roles::labels`] listed, none of which may be empty.
+pub(crate) fn labels<'a>(table: &'a Table, key: &str, name: &str) -> Result<&'a datasets::Labels> {
+    let name = column_meant(table, key, name)?;
+    let column = table.text.iter().find(|column| column.name == *name);
+    let cells = &column.expect("label columns are read as text").cells;
+    match cells.iter().position(str::is_empty) {
+        Some(row) => Err(Error::setting(
+            key,
+            format!("column `{name}` is empty at {}", table.place(row)),
+        )),
+        None => Ok(cells),
+    }
+}
+
+fn take_weights(table: &mut Table, name: &str, run: &Run) -> Result<Vec<f64>, String> {
+    let weights: Vec<f64> = match table.names.iter().position(|column| column == name) {
+        Some(column) => table.numbers.view().column(column).to_vec(),
+        None => {
+            let column = table.text.iter().find(|column| column.name == name);
+            let cells = column.expect("a column is numbers or text").cells.iter();
+            cells.map(|cell| cell.parse().unwrap_or(f64::NAN)).collect()
+        }
+    };
+    if let Some(row) = weights
+        .iter()
+        .position(|weight| !(0.0..f64::INFINITY).contains(weight))
+    {
+        let fault = if weights[row] < 0.0 {
+            "negative"
+        } else {
+            "missing or not a number"
+        };
+        return Err(format!(
+            "{}, column `{name}`: the weight is {fault}; weights count rows, so use 0 to leave a row out",
+            table.place(row)
+        ));
+    }
+    let (total, rows) = (
+        weights.iter().sum::<f64>(),
+        weights.iter().filter(|&&weight| weight > 0.0).count(),
+    );
+    if rows == 0 {
+        return Err(format!("every weight in column `{name}` is 0"));
+    }
+    if total < 0.25 * rows as f64 {
+        run.warn(format!(
+            "weights count rows, and those in `{name}` sum to {}, so these {rows} rows count \
+             for only that many; if they are shares, scale them to a mean of 1",
+            report::format_number(total)
+        ));
+    }
+    table.set_aside(&|column| (column == name).then_some(Reason::Asked));
+    Ok(weights)
+}
+
+/// Why the rows that count say nothing in this column, if so.
+fn without_spread(column: ArrayView1<f64>, counts: &dyn Fn(usize) -> bool) -> Option<Reason> {
+    let present = column
+        .iter()
+        .enumerate()
+        .filter(|&(row, value)| !value.is_nan() && counts(row));
+    let mut values = present.map(|(_, value)| *value);
+    let Some(first) = values.next() else {
+        return Some(Reason::Empty);
+    };
+    // A computed constant, such as a sum of shares, differs in its last bits.
+    let rounding = 4.0 * f64::EPSILON * first.abs();
+    values
+        .all(|value| (value - first).abs() <= rounding)
+        .then_some(Reason::Constant)
+}

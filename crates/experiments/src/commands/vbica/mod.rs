@@ -1,0 +1,26 @@
+//! The `vbica` commands and experiments.
+//!
+//! [`Fit`] and [`Apply`] work on a user's table.
+
+mod apply;
+mod command;
+pub(crate) mod errors;
+pub(crate) mod figures;
+pub(crate) mod fit;
+mod fitted;
+pub(crate) mod held_out;
+pub(crate) mod input;
+pub(crate) mod page;
+pub(crate) mod panels;
+pub(crate) mod plane;
+pub(crate) mod positions;
+pub(crate) mod rows;
+pub(crate) mod summary;
+mod suspects;
+pub(crate) mod words;
+
+pub(crate) use apply::Apply;
+pub(crate) use command::Command;
+pub(crate) use fit::Fit;
+pub(crate) use fitted::Fitted;
+pub(crate) use page::write_report;

@@ -1,0 +1,166 @@
+//! What a run prints and records, and its `summary.json`.
+
+use ndarray::{ArrayView1, ArrayView2};
+use report::{Table, row};
+use serde_json::{Value, json};
+use vbica::{Inference, Model};
+
+use super::Fitted;
+use crate::Run;
+
+/// The model's names for its columns, or `column_0`, `column_1`, ….
+pub(crate) fn column_names(model: &Model) -> Vec<String> {
+    match model.column_names() {
+        Some(names) => names.to_vec(),
+        None => (0..model.columns())
+            .map(|n| format!("column_{n}"))
+            .collect(),
+    }
+}
+
+/// How many rows each cluster is the likeliest for.
+pub(crate) fn sizes(inference: &Inference) -> Vec<usize> {
+    let mut sizes = vec![0; inference.probabilities.ncols()];
+    inference
+        .cluster
+        .iter()
+        .for_each(|&cluster| sizes[cluster] += 1);
+    sizes
+}
+
+/// How many rows more likely than not belong to no cluster.
+pub(crate) fn outliers(inference: &Inference) -> usize {
+    inference
+        .outlier
+        .iter()
+        .filter(|&&probability| probability > 0.5)
+        .count()
+}
+
+/// The weighted mean of `values` over the rows of `data` that hold any number.
+pub(crate) fn mean_over_rows(
+    data: ArrayView2<f64>,
+    values: ArrayView1<f64>,
+    weight: &dyn Fn(usize) -> f64,
+) -> f64 {
+    let rows = (0..data.nrows()).filter(|&row| data.row(row).iter().any(|value| !value.is_nan()));
+    let (sum, total) = rows.fold((0.0, 0.0), |(sum, total), row| {
+        (sum + weight(row) * values[row], total + weight(row))
+    });
+    sum / total
+}
+
+/// Prints the answer, warns of its weak points, and records the figures for a sweep.
+pub(crate) fn announce(fitted: &Fitted<'_>, run: &Run) {
+    fitted
+        .cautions()
+        .iter()
+        .for_each(|caution| run.warn(caution));
+    run.say(fitted.answer());
+    run.print(&fitted.cluster_table());
+    run.say(format!(
+        "The evidence bound is {:.1} nats.",
+        fitted.fit.evidence_bound
+    ));
+    record(fitted.fit, run);
+    run.record("mean_log_density", fitted.mean_log_density());
+    if let Some(held_out) = fitted.held_out {
+        run.say(held_out.sentence());
+        run.record("held_out_log_density", held_out.mean_log_density);
+    }
+}
+
+/// The figures that every fit gives a sweep.
+pub(crate) fn record(fit: &vbica::Fit, run: &Run) {
+    let clusters = fit.model.clusters();
+    run.record("clusters", clusters.len() as f64);
+    run.record(
+        "sources",
+        clusters
+            .iter()
+            .map(|cluster| cluster.sources.len() as f64)
+            .sum(),
+    );
+    run.record("evidence_bound", fit.evidence_bound);
+    run.record("iterations", fit.iterations as f64);
+    run.record("converged", f64::from(fit.converged));
+}
+
+pub(crate) fn evidence(fit: &vbica::Fit) -> Table {
+    let mut table = Table::new(["iteration", "bound", "event"]);
+    for step in &fit.trace {
+        table.push(row![
+            step.iteration,
+            step.bound,
+            step.event.map(|event| event.to_string())
+        ]);
+    }
+    table
+}
+
+/// The `summary.json` of `apply`.
+pub(crate) fn of_rows(
+    model: &Model,
+    inference: &Inference,
+    mean: f64,
+    table: &datasets::Table,
+    run: &Run,
+) -> Value {
+    let cluster = |(cluster, rows): (&vbica::Cluster, usize)| json!({ "weight": cluster.weight, "sources": cluster.sources.len(), "rows": rows });
+    json!({
+        "clusters": Vec::from_iter(model.clusters().iter().zip(sizes(inference)).map(cluster)),
+        "rows": table.rows(),
+        "columns": table.names,
+        "set_aside": Vec::from_iter(table.text.iter().map(|column| &column.name)),
+        "outliers": outliers(inference),
+        "mean_log_density": mean,
+        "log_density": if inference.exact { "exact" } else { "bound" },
+        "warnings": run.warnings(),
+    })
+}
+
+/// The `summary.json` of `fit`.
+pub(crate) fn of_fit(fitted: &Fitted<'_>, table: &datasets::Table, run: &Run) -> Value {
+    let fit = fitted.fit;
+    let mut summary = of_rows(
+        &fit.model,
+        &fitted.inference,
+        fitted.mean_log_density(),
+        table,
+        run,
+    );
+    for (c, cluster) in fitted.clusters().iter().enumerate() {
+        let (entry, stability) = (&mut summary["clusters"][c], fit.stability.get(c));
+        entry["stability"] = json!(stability.map(|stability| stability.cluster));
+        entry["source_strengths"] = cluster
+            .sources
+            .iter()
+            .map(|source| source.strength)
+            .collect();
+        entry["source_stability"] = json!(stability.map(|stability| &stability.sources));
+        entry["near_gaussian"] = cluster
+            .sources
+            .iter()
+            .map(|source| source.near_gaussian)
+            .collect();
+    }
+    let restart = |restart: &vbica::Restart| {
+        json!({
+            "evidence_bound": restart.evidence_bound,
+            "clusters": restart.sources.len(),
+            "sources": restart.sources,
+            "converged": restart.converged,
+            "chosen": restart.chosen,
+        })
+    };
+    summary["evidence_bound"] = json!(fit.evidence_bound);
+    summary["converged"] = json!(fit.converged);
+    summary["iterations"] = json!(fit.iterations);
+    summary["noise"] = json!(fit.model.noise_model().name());
+    summary["degrees_of_freedom"] = json!(fit.model.degrees_of_freedom());
+    summary["restarts"] = fit.restarts.iter().map(restart).collect();
+    if let Some(held_out) = fitted.held_out {
+        summary["held_out"] = json!(held_out);
+    }
+    summary
+}
