@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 import dask.array
 import numpy as np
-from dask.base import is_dask_collection
 from dask.delayed import delayed
 from distributed import Client, Future, get_client
 from sklearn.base import clone
@@ -14,7 +13,7 @@ from varmix import LDCC, ICAMixture, Tasks
 from varmix._ica import as_weights
 from varmix._native import IcaFit, LdccFit, Work
 from varmix._settings import Floats, Indices, aligned, seed_from, whole_number
-from varmix._tasks import as_tasks
+from varmix.dask._tasks import hold_tasks
 
 Model = TypeVar("Model", ICAMixture, LDCC)
 Rows = tuple[Floats, Floats | None]
@@ -104,7 +103,7 @@ class _Parts:
         elif weights is not None:
             raise ValueError("LDCC takes no sample_weight")
         else:
-            held = _hold_tasks(data, client)
+            held = hold_tasks(data, client)
         sizes = client.gather(client.map(_size, held))
         self.futures = [future for future, size in zip(held, sizes, strict=True) if size]
         self.numbers = [number for number, size in enumerate(sizes) if size]
@@ -162,27 +161,12 @@ def _hold_rows(data: Any, weights: Any, client: Client) -> list[Future[Any]]:
     return list(client.compute([delayed(_as_rows)(block, weight) for block, weight in pairs]))
 
 
-def _hold_tasks(data: Any, client: Client) -> list[Future[Any]]:
-    partitions = data.to_delayed() if hasattr(data, "to_delayed") else list(data)
-    if not all(isinstance(part, Future) or is_dask_collection(part) for part in partitions):
-        raise ValueError(
-            "the data must be a Dask bag of tasks, or a list of futures or delayed values"
-        )
-    return list(client.compute([delayed(_as_tasks)(part) for part in partitions]))
-
-
 # What follows runs on the workers, each task on one thread.
 
 
 def _as_rows(block: Any, weights: Any) -> Rows:
     rows = aligned(np.ma.filled(block.astype(np.float64, copy=False), np.nan))
     return rows, as_weights(weights, len(rows))
-
-
-def _as_tasks(partition: Any) -> Tasks | None:
-    if not hasattr(partition, "__len__"):
-        partition = list(partition)
-    return as_tasks(partition) if len(partition) else None
 
 
 def _size(part: Rows | Tasks | None) -> int:
