@@ -36,6 +36,8 @@ mod search;
 mod start;
 #[cfg(test)]
 mod tests;
+#[allow(dead_code, unused_imports)]
+mod unmix;
 
 pub use data::Data;
 pub use error::Error;
