@@ -76,7 +76,7 @@ impl IcaFit {
             let mut fit = vbica::fit(data, &options, seed, &session.progress("ICAMixture"))
                 .map_err(sorted)?;
             if !names.is_empty() {
-                fit.model.set_column_names(names).map_err(sorted)?;
+                fit.name_columns(data, names).map_err(sorted)?;
             }
             Ok(Self {
                 fit,
@@ -148,10 +148,7 @@ impl IcaFit {
             "stability_",
             PyArray1::from_iter(py, fit.stability.iter().map(|stability| stability.cluster)),
         )?;
-        all.set_item(
-            "notes_",
-            Vec::from_iter(fit.notes.iter().map(ToString::to_string)),
-        )?;
+        all.set_item("notes_", fit.warnings())?;
         Ok(all)
     }
 

@@ -158,7 +158,7 @@ pub fn fit(data: Data, options: &Options, seed: u64, monitor: &dyn Monitor) -> R
     let stability = agreement::stability(&model, &others.collect::<Vec<_>>(), &sample)?;
     monitor.advance(1);
     let first_model = Model::new(context.clone(), first);
-    Ok(Fit {
+    let fit = Fit {
         model,
         first_model,
         evidence_bound,
@@ -168,7 +168,8 @@ pub fn fit(data: Data, options: &Options, seed: u64, monitor: &dyn Monitor) -> R
         restarts,
         stability,
         notes,
-    })
+    };
+    fit.diagnosed(data)
 }
 
 /// The options with the caps that the data can bear. Exact counts that they cannot are refused.

@@ -21,6 +21,7 @@
 mod agreement;
 mod ascent;
 mod data;
+mod diagnosis;
 mod error;
 mod fit;
 mod model;
@@ -40,9 +41,10 @@ mod tests;
 mod unmix;
 
 pub use data::Data;
+pub use diagnosis::{Note, Screening};
 pub use error::Error;
 pub use fit::fit;
 pub use model::{Cluster, Gaussian, Inference, Model, Refinement, Source, Statistics};
 pub use options::{Method, NoiseModel, Options, Parts, Tails};
-pub use outcome::{Event, Fit, Note, Restart, Stability, Step};
+pub use outcome::{Event, Fit, Restart, Stability, Step};
 pub use priors::Priors;

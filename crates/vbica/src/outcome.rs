@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Model;
+use crate::{Model, Note};
 
 /// A fitted model, with the evidence for it.
 ///
@@ -143,74 +143,4 @@ pub struct Stability {
     pub cluster: f64,
     /// For each source, the absolute correlation with its match in that cluster.
     pub sources: Vec<f64>,
-}
-
-/// Something that the user should know. `Display` gives it as a sentence.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Note {
-    /// The data are too few for a cap.
-    CapLowered {
-        /// The option.
-        key: String,
-        /// The cap that was used.
-        to: usize,
-    },
-    /// The fit ended at a cap.
-    CapReached {
-        /// The option.
-        key: String,
-        /// Its value.
-        cap: usize,
-    },
-    /// Some columns are exact linear functions of the others.
-    Rank {
-        /// The rank of the centred table.
-        rank: usize,
-        /// Its number of columns.
-        columns: usize,
-    },
-    /// The iteration limit ended the fit.
-    NotConverged,
-    /// J, not the bound, decided this many splits.
-    SplitByJ(usize),
-    /// The structure was searched for on a sample of this many rows.
-    Sampled(usize),
-}
-
-impl fmt::Display for Note {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::CapLowered { key, to } => {
-                write!(
-                    f,
-                    "There are few distinct rows, so the cap `{key}` was lowered to {to}."
-                )
-            }
-            Self::CapReached { key, cap } => {
-                write!(
-                    f,
-                    "The fit reached the cap `{key}` = {cap}; raise it to see whether the data hold more."
-                )
-            }
-            Self::Rank { rank, columns } => write!(
-                f,
-                "The {columns} columns have rank {rank}: some are exact combinations of others. The model allows for that, and its densities are within that subspace."
-            ),
-            Self::NotConverged => {
-                write!(
-                    f,
-                    "The fit did not converge within `max_iterations`; raise it for a settled answer."
-                )
-            }
-            Self::SplitByJ(count) => write!(
-                f,
-                "A bimodal source (J above `split_threshold`), not the bound, decided {count} split(s). If your sources may really be bimodal, set `split_threshold` to 0."
-            ),
-            Self::Sampled(rows) => write!(
-                f,
-                "The counts were searched for on a sample of {rows} rows, then the model was fitted to all of them. Raise `search_rows` to look for rarer clusters."
-            ),
-        }
-    }
 }

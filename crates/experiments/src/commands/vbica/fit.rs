@@ -105,8 +105,7 @@ pub(crate) fn fit_table(
         vbica::fit(prepared.data(), options, run.seed(), &run.progress(stage))
     });
     let mut fit = fit.map_err(|error| in_table(table, section, error))?;
-    fit.model
-        .set_column_names(table.names.clone())
+    fit.name_columns(prepared.data(), table.names.clone())
         .map_err(|error| under(section, error))?;
     Ok(fit)
 }

@@ -2,18 +2,15 @@
 
 use ndarray::ArrayView2;
 use report::{Cell, Table, row};
-use vbica::{Inference, Note};
+use vbica::Inference;
 
 use super::errors::{in_table, under};
 use super::held_out::HeldOut;
 use super::input::Prepared;
 use super::positions::Positions;
-use super::summary::{column_names, mean_over_rows, outliers, sizes};
-use super::words::{counted, counts_in_words, joined};
+use super::summary::{column_names, mean_over_rows, sizes};
+use super::words::{counted, counts_in_words};
 use crate::Result;
-
-/// A cluster or source that other restarts match less well than this is called unstable.
-const STABLE: f64 = 0.8;
 
 /// A fit beside the rows that it describes.
 pub(crate) struct Fitted<'a> {
@@ -121,64 +118,6 @@ impl<'a> Fitted<'a> {
             };
         }
         answer
-    }
-
-    /// Reasons to doubt parts of the answer, as sentences.
-    pub(crate) fn cautions(&self) -> Vec<String> {
-        let mut cautions: Vec<_> = self.fit.notes.iter().map(Note::to_string).collect();
-        if let rows @ 1.. = outliers(&self.inference) {
-            let rows = counted(rows, "row");
-            cautions.push(format!("No cluster explains {rows}: wild values, or a group too small to fit. See `outlier` in rows.csv."));
-        }
-        let shaky = self
-            .fit
-            .stability
-            .iter()
-            .enumerate()
-            .filter(|(_, stability)| stability.cluster < STABLE);
-        let shaky = joined(shaky.map(|(c, _)| c));
-        if !shaky.is_empty() {
-            cautions.push(format!("Other restarts group the rows of these clusters differently, so do not rely on them: {shaky}."));
-        }
-        let unstable = self.sources_where(|c, m| {
-            self.fit
-                .stability
-                .get(c)
-                .is_some_and(|stability| stability.sources[m] < STABLE)
-        });
-        if !unstable.is_empty() {
-            cautions.push(format!(
-                "Other restarts did not find these sources (cluster:source): {unstable}."
-            ));
-        }
-        // One Gaussian source among others is still identified; two or more can be rotated freely.
-        let is_gaussian = |c: usize, m: usize| self.clusters()[c].sources[m].near_gaussian;
-        let has_several = |c: usize| {
-            (0..self.clusters()[c].sources.len())
-                .filter(|&m| is_gaussian(c, m))
-                .count()
-                > 1
-        };
-        let gaussian = self.sources_where(|c, m| is_gaussian(c, m) && has_several(c));
-        if !gaussian.is_empty() {
-            cautions.push(format!(
-                "For the rows that they have, these sources are too close to Gaussian to be told apart, \
-                 so only the space that they span in their cluster has meaning (cluster:source): {gaussian}."
-            ));
-        }
-        cautions
-    }
-
-    fn sources_where(&self, holds: impl Fn(usize, usize) -> bool) -> String {
-        let all = self
-            .source_counts()
-            .into_iter()
-            .enumerate()
-            .flat_map(|(c, count)| (0..count).map(move |m| (c, m)));
-        joined(
-            all.filter(|&(c, m)| holds(c, m))
-                .map(|(c, m)| format!("{c}:{m}")),
-        )
     }
 
     pub(crate) fn cluster_table(&self) -> Table {

@@ -1,11 +1,12 @@
 //! From a user's table to the columns and weights that are modelled.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use datasets::{ReadOptions, Reason, Table};
-use ndarray::ArrayView1;
+use vbica::{Note, Screening};
 
-use super::suspects;
+use super::errors::in_table;
 use super::words::{counted, named};
 use crate::{Error, Result, Run};
 
@@ -28,15 +29,17 @@ pub(crate) struct Prepared {
 
 impl Prepared {
     pub(crate) fn data(&self) -> vbica::Data<'_> {
-        let data = vbica::Data::new(self.table.numbers.view());
-        self.weights
-            .as_ref()
-            .map_or(data, |weights| data.with_weights(weights.into()))
+        weighted(&self.table, self.weights.as_deref())
     }
 
     pub(crate) fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
+}
+
+fn weighted<'a>(table: &'a Table, weights: Option<&'a [f64]>) -> vbica::Data<'a> {
+    let data = vbica::Data::new(table.numbers.view());
+    weights.map_or(data, |weights| data.with_weights(weights.into()))
 }
 
 /// Reads a table for a fit, and tells the user what was understood.
@@ -69,20 +72,22 @@ pub(crate) fn prepare(
     let mut weights = None;
     if let Some(name) = roles.weights {
         let name = column_meant(&table, "weights", name)?.clone();
-        weights = Some(take_weights(&mut table, &name, run).map_err(refuse)?);
+        weights = Some(take_weights(&mut table, &name).map_err(refuse)?);
     }
-    let counts = |row: usize| {
-        weights
-            .as_ref()
-            .is_none_or(|weights: &Vec<f64>| weights[row] > 0.0)
-    };
-    let rows = (0..table.rows()).filter(|&row| counts(row)).count();
-    let numbers = table.numbers.view();
-    let uninformative: std::collections::HashMap<_, _> = (table.names.iter().cloned())
-        .zip(numbers.columns())
-        .filter_map(|(name, column)| Some((name, without_spread(column, &counts)?)))
+    let rows = weights.as_ref().map_or(table.rows(), |weights: &Vec<f64>| {
+        weights.iter().filter(|&&weight| weight > 0.0).count()
+    });
+    let mut screening = Screening::default();
+    if !table.names.is_empty() {
+        screening = Screening::of(weighted(&table, weights.as_deref()))
+            .map_err(|error| in_table(&table, "model", error))?;
+    }
+    let constant = screening.constant.iter().map(|&n| (n, Reason::Constant));
+    let idle: HashMap<_, _> = (screening.empty.iter().map(|&n| (n, Reason::Empty)))
+        .chain(constant)
+        .map(|(n, reason)| (table.names[n].clone(), reason))
         .collect();
-    table.set_aside(&|name| uninformative.get(name).copied());
+    table.set_aside(&|name| idle.get(name).copied());
 
     let description = announce(path, &table, run);
     if rows < 2 {
@@ -96,21 +101,18 @@ pub(crate) fn prepare(
         )));
     }
     if table.names.is_empty() {
-        return Err(refuse(
-            match uninformative
-                .values()
-                .any(|&reason| reason == Reason::Constant)
-            {
-                true => "all rows hold the same numbers, so there is nothing to model".into(),
-                false => "no column of numbers is left to model; if the file has some, \
+        return Err(refuse(match !screening.constant.is_empty() {
+            true => "all rows hold the same numbers, so there is nothing to model".into(),
+            false => "no column of numbers is left to model; if the file has some, \
                       check --ignore, --separator and --decimal"
-                    .into(),
-            },
-        ));
+                .into(),
+        }));
     }
-    suspects::warnings(&table)
-        .iter()
-        .for_each(|warning| run.warn(warning));
+    // These come before the fit, which may be long and not worth waiting for.
+    let doubts = Screening::doubts(weighted(&table, weights.as_deref()), &table.names);
+    for doubt in doubts.map_err(|error| in_table(&table, "model", error))? {
+        run.warn(doubt.worded(&table.names));
+    }
     Ok(Prepared {
         table,
         weights,
@@ -144,23 +146,30 @@ pub(crate) fn announce(path: &Path, table: &Table, run: &Run) -> String {
     );
     run.note(&text);
     table.warnings.iter().for_each(|warning| run.warn(warning));
+    let aside: Vec<_> = table.text.iter().map(|own| own.name.clone()).collect();
     let reasons = [
-        (Reason::Text, "text"),
-        (Reason::RowNames, "row names"),
-        (Reason::Constant, "constant"),
-        (Reason::Empty, "empty"),
-        (Reason::Asked, "as asked"),
+        Reason::Text,
+        Reason::RowNames,
+        Reason::Constant,
+        Reason::Empty,
+        Reason::Asked,
     ];
-    for (reason, why) in reasons {
-        let columns = table.text.iter().filter(|column| column.reason == reason);
-        let names = named(columns.map(|column| &column.name));
+    for reason in reasons {
+        let has_reason = |&n: &usize| table.text[n].reason == reason;
+        let which: Vec<_> = (0..aside.len()).filter(has_reason).collect();
+        let names = named(which.iter().map(|&n| &aside[n]));
         match reason {
-            _ if names.is_empty() => {}
-            Reason::Asked => {
+            _ if which.is_empty() => {}
+            Reason::Text => run.warn(Note::TextColumns(which).worded(&aside)),
+            Reason::Constant => run.warn(Note::ConstantColumns(which).worded(&aside)),
+            Reason::Empty => run.warn(Note::EmptyColumns(which).worded(&aside)),
+            Reason::RowNames => run.warn(format!(
+                "The row names in {names} are set aside, not modelled."
+            )),
+            _ => {
                 run.note(format!("Set aside: {names}."));
                 text += &format!(" Set aside: {names}.");
             }
-            _ => run.warn(format!("set aside, not modelled ({why}): {names}")),
         }
     }
     text
@@ -209,7 +218,7 @@ pub(crate) fn labels<'a>(table: &'a Table, key: &str, name: &str) -> Result<&'a 
     }
 }
 
-fn take_weights(table: &mut Table, name: &str, run: &Run) -> Result<Vec<f64>, String> {
+fn take_weights(table: &mut Table, name: &str) -> Result<Vec<f64>, String> {
     let weights: Vec<f64> = match table.names.iter().position(|column| column == name) {
         Some(column) => table.numbers.view().column(column).to_vec(),
         None => {
@@ -232,37 +241,9 @@ fn take_weights(table: &mut Table, name: &str, run: &Run) -> Result<Vec<f64>, St
             table.place(row)
         ));
     }
-    let (total, rows) = (
-        weights.iter().sum::<f64>(),
-        weights.iter().filter(|&&weight| weight > 0.0).count(),
-    );
-    if rows == 0 {
+    if weights.iter().all(|&weight| weight == 0.0) {
         return Err(format!("every weight in column `{name}` is 0"));
-    }
-    if total < 0.25 * rows as f64 {
-        run.warn(format!(
-            "weights count rows, and those in `{name}` sum to {}, so these {rows} rows count \
-             for only that many; if they are shares, scale them to a mean of 1",
-            report::format_number(total)
-        ));
     }
     table.set_aside(&|column| (column == name).then_some(Reason::Asked));
     Ok(weights)
-}
-
-/// Why the rows that count say nothing in this column, if so.
-fn without_spread(column: ArrayView1<f64>, counts: &dyn Fn(usize) -> bool) -> Option<Reason> {
-    let present = column
-        .iter()
-        .enumerate()
-        .filter(|&(row, value)| !value.is_nan() && counts(row));
-    let mut values = present.map(|(_, value)| *value);
-    let Some(first) = values.next() else {
-        return Some(Reason::Empty);
-    };
-    // A computed constant, such as a sum of shares, differs in its last bits.
-    let rounding = 4.0 * f64::EPSILON * first.abs();
-    values
-        .all(|value| (value - first).abs() <= rounding)
-        .then_some(Reason::Constant)
 }

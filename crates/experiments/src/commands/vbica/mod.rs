@@ -16,7 +16,6 @@ pub(crate) mod plane;
 pub(crate) mod positions;
 pub(crate) mod rows;
 pub(crate) mod summary;
-mod suspects;
 pub(crate) mod words;
 
 pub(crate) use apply::Apply;

@@ -38,7 +38,7 @@ pub(crate) fn write_report(fitted: &Fitted<'_>, run: &Run) -> Result<()> {
     let gallery = Gallery::write(figures::all(fitted)?, run)?;
     let mut page = Page::new("Clusters and their independent sources");
     page.lead(fitted.answer());
-    let cautions = fitted.cautions();
+    let cautions = fitted.fit.warnings();
     let about_input = run
         .warnings()
         .into_iter()

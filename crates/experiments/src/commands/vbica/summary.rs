@@ -52,10 +52,11 @@ pub(crate) fn mean_over_rows(
 
 /// Prints the answer, warns of its weak points, and records the figures for a sweep.
 pub(crate) fn announce(fitted: &Fitted<'_>, run: &Run) {
-    fitted
-        .cautions()
-        .iter()
-        .for_each(|caution| run.warn(caution));
+    let said = run.warnings();
+    let warnings = fitted.fit.warnings().into_iter();
+    warnings
+        .filter(|warning| !said.contains(warning))
+        .for_each(|warning| run.warn(warning));
     run.say(fitted.answer());
     run.print(&fitted.cluster_table());
     run.say(format!(

@@ -148,7 +148,8 @@ fn bad_weights_are_refused_and_shares_get_a_warning() {
 #[test]
 fn too_few_rows_give_lowered_caps_or_a_refusal() {
     let rows = |rows: &[usize]| csv(&base().select(Axis(0), rows));
-    fit(rows(&[0, 1, 2].repeat(40)), &[]).says(&["lowered"]);
+    let few = fit(rows(&[0, 1, 2].repeat(40)), &[]);
+    assert!(!few.says(&["lowered"]).stderr.contains("raise it"));
     refused(rows(&[0; 50]), &[], &["same numbers"]);
     refused(rows(&[0]), &[], &["only 1 row"]);
     refused(rows(&[]), &[], &["no rows"]);

@@ -1,14 +1,14 @@
-//! Warnings about numbers that are probably not measurements.
+//! Columns of numbers that are probably not measurements.
 
-use datasets::Table;
 use ndarray::ArrayView1;
-
-use super::words::named;
 
 /// With fewer rows, any column can look like anything.
 const FEWEST_ROWS: usize = 12;
 /// A label has at most this many values, each on several rows.
 const FEW_VALUES: usize = 10;
+/// A clock is judged by at most this many of its steps.
+const CLOCK_STEPS: usize = 1000;
+/// Last words of a name that mark whole numbers as identifiers.
 const IDENTIFIER_WORDS: &[&str] = &[
     "id",
     "index",
@@ -17,59 +17,32 @@ const IDENTIFIER_WORDS: &[&str] = &[
     "patient",
     "no",
     "nr",
+    "code",
+    "barcode",
     "date",
     "timestamp",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Suspect {
+pub(super) enum Suspect {
     Counter,
     Identifier,
     Label,
 }
 
-pub(crate) fn warnings(table: &Table) -> Vec<String> {
-    let numbers = table.numbers.view();
-    let (rows, columns) = numbers.dim();
-    let mut warnings = Vec::new();
-    if columns > rows {
-        warnings.push(format!(
-            "with {columns} columns and only {rows} rows the table looks transposed; \
-             if each column is one observation or sample, pass --transpose"
-        ));
-    }
-    let judged = table
-        .names
+/// Whether most steps are one and the same. A clock may start again, as it does in each epoch, or
+/// pause; so a quarter of its steps may differ.
+fn is_clock(steps: impl Iterator<Item = f64>) -> bool {
+    let mut steps: Vec<_> = steps.take(CLOCK_STEPS).collect();
+    steps.sort_by(f64::total_cmp);
+    let usual = steps[steps.len() / 2];
+    let regular = steps
         .iter()
-        .zip(numbers.columns())
-        .map(|(name, column)| (name, suspect(name, column)));
-    let judged: Vec<_> = judged.collect();
-    let kinds = [
-        (Suspect::Counter, "a row counter or a clock"),
-        (Suspect::Identifier, "an identifier or a date"),
-        (Suspect::Label, "a label of few values"),
-    ];
-    for (kind, what) in kinds {
-        let names: Vec<_> = judged
-            .iter()
-            .filter(|(_, found)| *found == Some(kind))
-            .map(|(name, _)| name)
-            .collect();
-        match names[..] {
-            [] => {}
-            [name] => warnings.push(format!(
-                "column `{name}` looks like {what}; unless it is a measurement, leave it out with --ignore '{name}'"
-            )),
-            _ => warnings.push(format!(
-                "columns {} each look like {what}; leave out any that is not a measurement with --ignore",
-                named(names)
-            )),
-        }
-    }
-    warnings
+        .filter(|&step| (step / usual - 1.0).abs() < 0.01);
+    4 * regular.count() >= 3 * steps.len()
 }
 
-fn suspect(name: &str, column: ArrayView1<f64>) -> Option<Suspect> {
+pub(super) fn suspect(name: &str, column: ArrayView1<f64>) -> Option<Suspect> {
     let values = || column.iter().copied().filter(|value| !value.is_nan());
     let steps = || {
         values()
@@ -77,8 +50,7 @@ fn suspect(name: &str, column: ArrayView1<f64>) -> Option<Suspect> {
             .map(|(before, after)| after - before)
     };
     values().nth(FEWEST_ROWS - 1)?;
-    let first_step = steps().next()?;
-    if steps().all(|step| (step / first_step - 1.0).abs() < 0.01) {
+    if is_clock(steps()) {
         return Some(Suspect::Counter);
     }
     let mut seen = Vec::new();
@@ -93,7 +65,8 @@ fn suspect(name: &str, column: ArrayView1<f64>) -> Option<Suspect> {
         return None;
     }
     let mut words = name.split(|c: char| !c.is_alphanumeric());
-    let is_named_so = name.ends_with("ID")
+    let is_named_so = name.eq_ignore_ascii_case("sample")
+        || name.ends_with("ID")
         || name.ends_with("Id")
         || words
             .next_back()
@@ -125,6 +98,8 @@ mod tests {
     fn counters_identifiers_and_labels_are_told_from_measurements() {
         let age = |t: f64| (50.0 + 20.0 * t.sin()).round();
         assert_eq!(judge("t", |t| 5.0 + t / 256.0), Some(Suspect::Counter));
+        let in_epochs = |t: f64| t % 12.0 * 3.9062 - 20.0;
+        assert_eq!(judge("t", in_epochs), Some(Suspect::Counter));
         assert_eq!(judge("x", |t| t * 37.0 % 101.0), Some(Suspect::Identifier));
         assert_eq!(judge("x", |t| (t / 3.0).floor()), Some(Suspect::Identifier));
         assert_eq!(judge("donor_id", age), Some(Suspect::Identifier));

@@ -1,0 +1,38 @@
+//! Lists inside a note's sentence.
+
+/// Longer lists are cut short.
+pub(super) const SHOWN: usize = 12;
+
+/// "a", "a and b", "a, b and c", or the start of a long list.
+pub(super) fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() > SHOWN + 1 {
+        let more = items.split_off(SHOWN).len();
+        items.push(format!("{more} more"));
+    }
+    match items.pop() {
+        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+/// The name of column `n`. One without a name is called as the command calls it.
+pub(super) fn name(n: usize, names: &[String]) -> String {
+    names.get(n).cloned().unwrap_or(format!("column_{n}"))
+}
+
+/// "column `a`", or "columns `a` and `b`".
+pub(super) fn columns(which: &[usize], names: &[String]) -> String {
+    let listed = joined(which.iter().map(|&n| format!("`{}`", name(n, names))));
+    format!("column{} {listed}", plural(which.len()))
+}
+
+/// Each (cluster, source) as `--remove` takes it.
+pub(super) fn sources(which: &[(usize, usize)]) -> String {
+    joined(which.iter().map(|(c, m)| format!("{c}:{m}")))
+}
+
+/// The ending of a noun that counts `count` things.
+pub(super) fn plural(count: usize) -> &'static str {
+    if count == 1 { "" } else { "s" }
+}
