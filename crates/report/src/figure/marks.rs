@@ -116,7 +116,7 @@ impl Style {
     /// Draws a marker at each point in `area`: smaller and paler when there are many.
     pub(super) fn scatter(&self, scene: &mut Scene, mut centres: Vec<Point>, area: Area) {
         centres.retain(|&centre| area.contains(centre));
-        let (shrink, opacity) = if centres.len() > 40 {
+        let (shrink, opacity) = if self.crowded || centres.len() > 40 {
             (0.62, 0.7)
         } else {
             (1.0, 1.0)

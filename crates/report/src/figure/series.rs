@@ -41,6 +41,7 @@ impl Series {
             marker: 0,
             dash: Dash::Solid,
             size: 1.0,
+            crowded: false,
         };
         Self {
             marks,
@@ -60,6 +61,13 @@ impl Series {
     /// A marker at each point. A dense cloud is thinned where its markers would overlap.
     pub fn scatter(points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         Self::new(Marks::Scatter(points.into_iter().collect()))
+    }
+
+    /// A scatter whose markers have one size, however many points it has beside the others.
+    pub fn cloud(points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        let mut series = Self::scatter(points);
+        series.style.crowded = true;
+        series
     }
 
     /// A bar from zero to each (x, height), 0.8 wide times [`size`](Self::size).

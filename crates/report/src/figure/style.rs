@@ -49,6 +49,8 @@ pub(super) struct Style {
     pub dash: Dash,
     /// A factor on line widths, marker radii, bar widths and text sizes.
     pub size: f64,
+    /// Whether markers are small and see-through however few they are.
+    pub crowded: bool,
 }
 
 /// The corners of marker `index`. Seven shapes against eight colours give 56 distinct pairs.

@@ -124,7 +124,7 @@ impl Plane {
             let own = own.map(|(&point, _)| point);
             let series = match self.labels.len() {
                 1 => Series::histogram(own.map(|point| point.0), 30),
-                _ => Series::scatter(own).size(0.8),
+                _ => Series::cloud(own),
             };
             let (series, name) = match c {
                 Some(c) => (series.group(c), format!("cluster {c}")),
