@@ -3,9 +3,8 @@
 use ndarray::{Array2, Axis, concatenate, s};
 use rayon::prelude::*;
 
-use crate::data::Sample;
-use crate::pass::Exact;
-use crate::start::Moments;
+use crate::data::{Moments, Sample};
+use crate::independent::pass::Exact;
 use crate::{Error, Inference, Model, Stability};
 
 /// Each cluster's mean agreement with the other models, on the sample. Empty if there are none.

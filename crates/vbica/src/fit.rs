@@ -3,12 +3,12 @@
 use math::Monitor;
 use rayon::prelude::*;
 
-use crate::data::Sample;
-use crate::posterior::{Context, Posterior};
-use crate::rows::Rows;
-use crate::run::{Plan, Run};
-use crate::scaling::Scaling;
-use crate::search::{self, Found};
+use crate::data::{Rows, Sample, Scaling};
+use crate::independent::posterior::Posterior;
+use crate::independent::run::Run;
+use crate::independent::search::{self, Found};
+use crate::plan::Context;
+use crate::plan::Plan;
 use crate::{Data, Error, Event, Fit, Method, Model, Note, Options, Restart, Step, agreement};
 
 /// The random streams of a seed: one to sample rows, then one per restart.
@@ -39,7 +39,7 @@ pub fn fit(data: Data, options: &Options, seed: u64, monitor: &dyn Monitor) -> R
         )));
     }
     let context = Context {
-        prior: options.priors.resolve(options.method),
+        prior: options.priors.resolve(options.method == Method::Paper),
         scaling: Scaling::new(data, &sample)?,
     };
     let mut notes = Vec::new();

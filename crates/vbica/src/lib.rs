@@ -12,39 +12,34 @@
 //! let mut rows = Array2::<f64>::random_using((400, 2), Exp1, &mut math::random(0, 0));
 //! rows.slice_mut(ndarray::s![..150, 0]).mapv_inplace(|x| x + 30.0);
 //!
-//! let fit = vbica::fit(vbica::Data::new(rows.view()), &vbica::Options::default(), 0, &math::Silent)?;
+//! let fit = vbica::fit(vbica::Data::new(rows.view()), &vbica::Options::default(), 0, &vbica::Silent)?;
 //! assert_eq!(fit.model.clusters().len(), 2);
 //! assert_eq!(fit.model.apply(rows.view())?.cluster[0], 1);
 //! # Ok::<(), vbica::Error>(())
 //! ```
 
 mod agreement;
-mod ascent;
 mod data;
 mod diagnosis;
 mod error;
+mod event;
 mod fit;
+mod independent;
 mod model;
 mod options;
 mod outcome;
-mod pass;
-mod posterior;
+mod plan;
 mod priors;
-mod rows;
-mod run;
-mod scaling;
-mod search;
-mod start;
-#[cfg(test)]
-mod tests;
 #[allow(dead_code, unused_imports)]
 mod unmix;
 
 pub use data::Data;
 pub use diagnosis::{Note, Screening};
 pub use error::Error;
+pub use event::Event;
 pub use fit::fit;
+pub use math::{Monitor, Silent};
 pub use model::{Cluster, Gaussian, Inference, Model, Refinement, Source, Statistics};
 pub use options::{Method, NoiseModel, Options, Parts, Tails};
-pub use outcome::{Event, Fit, Restart, Stability, Step};
+pub use outcome::{Fit, Restart, Stability, Step};
 pub use priors::Priors;

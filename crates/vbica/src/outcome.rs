@@ -1,10 +1,8 @@
 //! What a fit returns beside its model.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
-use crate::{Model, Note};
+use crate::{Event, Model, Note};
 
 /// A fitted model, with the evidence for it.
 ///
@@ -59,64 +57,6 @@ pub struct Step {
     pub bound: f64,
     /// What changed, unless it was a plain update.
     pub event: Option<Event>,
-}
-
-/// A change to the model's structure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Event {
-    /// A cluster was split because the bound rose.
-    Split,
-    /// A cluster was split because J (Eq. 8) passed its threshold.
-    SplitByJ,
-    /// A cluster was split to reach the count asked for.
-    SplitToCount,
-    /// Rows that belonged to no cluster became one.
-    Birth,
-    /// Two clusters became one.
-    Merge,
-    /// A cluster lost all its rows.
-    Death,
-    /// A cluster was removed because the bound rose.
-    Removal,
-    /// A cluster was fitted afresh.
-    ClusterRestarted,
-    /// A cluster lost a source.
-    SourceDropped,
-    /// A cluster gained a source.
-    SourceAdded,
-    /// A source with one Gaussian left was given all of them again.
-    SourceReinitialised,
-    /// Other noise levels are shared.
-    NoiseModel,
-    /// The noise's tails changed.
-    Tails,
-    /// Sources changed their numbers of Gaussians.
-    Sharpened,
-    /// The fit moved from a sample to all the rows.
-    AllRows,
-}
-
-impl fmt::Display for Event {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Split => "split",
-            Self::SplitByJ => "split by J",
-            Self::SplitToCount => "split to count",
-            Self::Birth => "birth",
-            Self::Merge => "merge",
-            Self::Death => "death",
-            Self::Removal => "cluster removed",
-            Self::ClusterRestarted => "cluster restarted",
-            Self::SourceDropped => "source dropped",
-            Self::SourceAdded => "source added",
-            Self::SourceReinitialised => "source reinitialised",
-            Self::NoiseModel => "noise model",
-            Self::Tails => "tails",
-            Self::Sharpened => "sharpened",
-            Self::AllRows => "all rows",
-        })
-    }
 }
 
 /// Where one restart ended.

@@ -3,7 +3,7 @@
 use math::{Gamma, Normal};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Method};
+use crate::Error;
 
 /// Hyperparameters. Each that is left out takes the method's own value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -78,13 +78,10 @@ impl Priors {
         Ok(())
     }
 
-    pub(crate) fn resolve(&self, method: Method) -> Prior {
+    /// Fills in those left out, with the paper's values or the default method's.
+    pub(crate) fn resolve(&self, as_in_paper: bool) -> Prior {
         Prior::from_values(self.table().map(|(_, given, paper, default)| {
-            given.unwrap_or(if method == Method::Paper {
-                paper
-            } else {
-                default
-            })
+            given.unwrap_or(if as_in_paper { paper } else { default })
         }))
     }
 }

@@ -3,9 +3,10 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
-use super::{Cluster, Model};
-use crate::pass::{Exact, Explained, Parameters, Tables, most_likely};
-use crate::rows::Rows;
+use super::describe::Cluster;
+use super::fitted::Model;
+use crate::data::Rows;
+use crate::independent::pass::{Exact, Explained, Parameters, Tables, most_likely};
 use crate::{Data, Error};
 
 /// The density is summed exactly if no cluster has more choices of Gaussians than this.

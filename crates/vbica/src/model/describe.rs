@@ -3,8 +3,8 @@
 use math::{LN_2PI, Normal};
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 
-use crate::posterior::{Analyser, SourceDensity};
-use crate::scaling::Scaling;
+use crate::data::Scaling;
+use crate::independent::posterior::{Analyser, SourceDensity};
 
 /// A source is told from a Gaussian when its density gains this many nats over one, on all its
 /// cluster's rows, and one more for each source that it could be mixed with.

@@ -5,11 +5,14 @@ use math::simd::packed_len;
 use math::{Gamma, Normal};
 use ndarray::{Array1, Array2, ArrayView1, Ix1, Ix2, aview1};
 
-use super::Model;
+use super::fitted::Model;
+use crate::data::Scaling;
+use crate::independent::posterior::{
+    Analyser, Component, Mixing, Posterior, SourceDensity, Student,
+};
 use crate::options::MOST_GAUSSIANS;
-use crate::posterior::{Analyser, Component, Context, Mixing, Posterior, SourceDensity, Student};
+use crate::plan::Context;
 use crate::priors::{HYPERPARAMETERS, Prior};
-use crate::scaling::Scaling;
 use crate::{Error, NoiseModel};
 
 const KIND: &str = "vbica";
@@ -311,6 +314,5 @@ fn read_cluster(file: &mut Reader, c: usize, columns: usize) -> Result<Analyser,
             .map(|line| gamma(line, 2))
             .collect(),
         shares_covariance: scalars[2] != 0.0,
-        tried: 0,
     })
 }

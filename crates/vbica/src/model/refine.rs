@@ -5,9 +5,10 @@
 use math::archive::{self, Reader, Writer};
 use ndarray::{Ix1, aview1};
 
-use super::Model;
-use crate::ascent::Ascent;
-use crate::pass::{Pass, Sums};
+use super::fitted::Model;
+use crate::independent::ascent::Ascent;
+use crate::independent::pass::Pass;
+use crate::independent::sums::Sums;
 use crate::{Data, Error, Options};
 
 const KIND: &str = "vbica statistics";
@@ -101,7 +102,7 @@ impl Model {
     }
 
     fn sums(&self, statistics: &Statistics) -> Result<Sums, Error> {
-        let (mut sums, numbers) = (Sums::zero(&self.posterior), &statistics.numbers[2..]);
+        let (mut sums, numbers) = (self.posterior.zero_sums(), &statistics.numbers[2..]);
         if numbers.len() > sums.numbers().len() {
             sums.expect_uneven_cells();
         }

@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2};
 use ndarray_rand::rand::Rng;
 use ndarray_rand::rand_distr::{StandardNormal, StudentT};
 
-use super::Model;
+use super::fitted::Model;
 
 /// An index drawn by weights that sum to 1.
 fn draw(mut weights: impl ExactSizeIterator<Item = f64>, random: &mut Random) -> usize {

@@ -1,0 +1,201 @@
+//! The paper's recipe: a random start, Eqs. 13–23, rescaling, splits at J > 5, deaths, and sources
+//! reinitialised when one Gaussian is left.
+
+use math::{Gamma, Random};
+use ndarray::{Array2, Axis};
+use ndarray_rand::RandomExt;
+use ndarray_rand::rand_distr::StandardNormal;
+
+use super::bimodal::{self, Valley};
+use super::state::Found;
+use super::tails;
+use crate::data::Rows;
+use crate::independent::pass::Reach;
+use crate::independent::posterior::{Analyser, Posterior, SourceDensity, Stride};
+use crate::independent::run::Run;
+use crate::independent::tried::Tried;
+use crate::plan::Plan;
+use crate::{Event, NoiseModel};
+
+/// The paper starts from 8 to 10.
+const INITIAL_CLUSTERS: usize = 9;
+/// The share of a starting cluster's variance that is given to noise.
+const INITIAL_NOISE: f64 = 0.1;
+/// J and the sources are looked at every so many iterations, so that changes have time to settle.
+const CHECK_EVERY: usize = 25;
+/// After the first check, one pass in this many scores every row in every cluster.
+const FULL_PASS_EVERY: usize = 5;
+/// A truly Gaussian source collapses every time, so sources are reinitialised only this often.
+const MOST_REINITIALISATIONS: usize = 5;
+
+pub(super) fn search<'a>(plan: &'a Plan<'a>, rows: &'a Rows<'a>, random: &mut Random) -> Found<'a> {
+    let options = &plan.options;
+    let mut run = Run::new(plan, rows, random_start(plan, rows, random));
+    run.limit = options.max_iterations;
+    let mut first = None;
+    // An outlier splits off and dies every time, so splits are limited too.
+    let (mut splits, mut reinitialisations) = (options.max_clusters, MOST_REINITIALISATIONS);
+    let mut converged = false;
+    while !converged && !run.stopped() {
+        let before = run.bound;
+        for _ in 0..CHECK_EVERY {
+            let mut next = run.posterior.clone();
+            next.update(
+                &run.pass.sums,
+                plan.context,
+                Stride {
+                    rescale: true,
+                    ..Stride::default()
+                },
+            );
+            let full =
+                run.trace.len() < CHECK_EVERY || run.trace.len().is_multiple_of(FULL_PASS_EVERY);
+            if run.stopped()
+                || !run.step_to(
+                    next,
+                    if full { Reach::All } else { Reach::Members },
+                    f64::NEG_INFINITY,
+                )
+            {
+                break;
+            }
+            first.get_or_insert_with(|| run.posterior.clone());
+            while !run.stopped() && run.bury() {}
+        }
+        if run.stopped() {
+            break;
+        } else if splits > 0 && split(&mut run) {
+            splits -= 1;
+        } else if reinitialisations > 0 && reinitialise(&mut run) {
+            reinitialisations -= 1;
+        } else {
+            converged =
+                (run.bound - before).abs() <= run.nats(options.tolerance) * CHECK_EVERY as f64;
+        }
+    }
+    Found {
+        first: first.unwrap_or_else(|| run.posterior.clone()),
+        run,
+        converged,
+        bimodal: false,
+    }
+}
+
+/// Centres from k-means, and random mixing matrices with the most sources allowed.
+fn random_start(plan: &Plan, rows: &Rows, random: &mut Random) -> Posterior {
+    let (options, prior) = (&plan.options, &plan.context.prior);
+    let count = options
+        .clusters
+        .or(options.initial_clusters)
+        .unwrap_or(INITIAL_CLUSTERS)
+        .min(options.max_clusters);
+    let points = rows
+        .standardised()
+        .mapv(|value| if value.is_nan() { 0.0 } else { value });
+    let found = math::kmeans(points.view(), Some(&rows.weights()), count, 10, random);
+    let variance = (found.inertia / (rows.weight * rows.columns() as f64)).max(1e-6);
+    let (share, sources) = (rows.weight / count as f64, options.max_sources);
+    let cluster = |centre| {
+        let mixing = Array2::<f64>::random_using((rows.columns(), sources), StandardNormal, random)
+            * (variance / sources as f64).sqrt();
+        let level = |ceiling: &f64| {
+            Gamma::with_mean(
+                prior.noise.shape + 0.5 * share,
+                ceiling.min(1.0 / (INITIAL_NOISE * variance)),
+            )
+        };
+        let noise = plan.context.scaling.ceiling.iter().map(level).collect();
+        let sources = vec![SourceDensity::spread_out(options.gaussians, share, prior); sources];
+        Analyser {
+            shares_covariance: false,
+            ..Analyser::new(share, mixing, centre, sources, noise, prior)
+        }
+    };
+    let mut posterior = tails::starting_posterior(
+        found.centres.axis_iter(Axis(0)).map(cluster).collect(),
+        plan,
+    );
+    if options.noise != NoiseModel::Auto {
+        super::noise::tie(&mut posterior, options.noise, plan, None);
+    }
+    posterior
+}
+
+/// Splits the cluster with the largest J, if that is above the threshold.
+fn split(run: &mut Run) -> bool {
+    let (clusters, plan) = (&run.posterior.clusters, run.plan);
+    let valleys = clusters
+        .iter()
+        .enumerate()
+        .filter_map(|(c, cluster)| Some((c, bimodal::paper_valley(cluster, plan)?)));
+    let deepest = valleys.max_by(|a, b| a.1.j.total_cmp(&b.1.j));
+    let Some((c, valley)) = deepest.filter(|_| clusters.len() < plan.options.max_clusters) else {
+        return false;
+    };
+    let halves =
+        [true, false].map(|left| (half(&clusters[c], valley, left, plan), Tried::default()));
+    run.adopt(run.replacing(&[c], halves.into()), Event::SplitByJ);
+    true
+}
+
+/// The cluster that the Gaussians on one side of a valley describe.
+fn half(cluster: &Analyser, valley: Valley, left: bool, plan: &Plan) -> Analyser {
+    let (prior, m) = (&plan.context.prior, valley.source);
+    let side: Vec<_> = cluster.sources[m]
+        .gaussians()
+        .filter(|(_, gaussian)| (gaussian.mean < valley.at) == left)
+        .collect();
+    let share: f64 = side.iter().map(|(weight, _)| weight).sum();
+    let mean = side
+        .iter()
+        .map(|(weight, gaussian)| weight * gaussian.mean)
+        .sum::<f64>()
+        / share;
+    let variance = side
+        .iter()
+        .map(|(weight, gaussian)| weight * gaussian.expected_square_from(mean))
+        .sum::<f64>()
+        / share;
+    let (mut mixing, mut sources, rows) = (
+        cluster.mixing.mean.clone(),
+        cluster.sources.clone(),
+        share * cluster.rows,
+    );
+    let centre = cluster.mixing.centre_means() + &mixing.column(m) * mean;
+    mixing
+        .column_mut(m)
+        .mapv_inplace(|entry| entry * variance.sqrt());
+    sources[m] = SourceDensity::spread_out(plan.options.gaussians, rows, prior);
+    Analyser {
+        shares_covariance: false,
+        ..Analyser::new(
+            rows,
+            mixing,
+            centre.view(),
+            sources,
+            cluster.noise.clone(),
+            prior,
+        )
+    }
+}
+
+/// Gives all its Gaussians back to each source that has one left, keeping A.
+fn reinitialise(run: &mut Run) -> bool {
+    let (gaussians, prior) = (run.plan.options.gaussians, &run.plan.context.prior);
+    let (mut posterior, mut changed) = (run.posterior.clone(), false);
+    for Analyser { sources, rows, .. } in &mut posterior.clusters {
+        for source in sources
+            .iter_mut()
+            .filter(|source| gaussians > 1 && bimodal::living(source, *rows).len() == 1)
+        {
+            (*source, changed) = (SourceDensity::spread_out(gaussians, *rows, prior), true);
+        }
+    }
+    if changed {
+        run.adopt(
+            Run::new(run.plan, run.rows, posterior),
+            Event::SourceReinitialised,
+        );
+    }
+    changed
+}

@@ -1,0 +1,143 @@
+//! A first guess at a cluster's subspace and noise, from its covariance alone.
+
+use std::ops::RangeInclusive;
+
+use math::linalg::{self, Eigen};
+use ndarray::{Array1, Array2, ArrayView1, Axis, s};
+
+use crate::data::{Moments, Scaling};
+
+/// Rounds of principal factor analysis. The real updates do the rest.
+const ROUNDS: usize = 4;
+/// With as many sources as dimensions, the noise starts at this share of the weakest direction.
+const UNSEEN_NOISE: f64 = 0.01;
+
+/// A covariance in units of some noise.
+pub(crate) struct Spectrum {
+    /// The noise's standard deviation in each column.
+    pub(super) deviations: Array1<f64>,
+    /// Only the directions that the dependences leave.
+    pub(super) eigen: Eigen,
+    rows: f64,
+}
+
+impl Spectrum {
+    pub(crate) fn new(moments: &Moments, variances: ArrayView1<f64>, scaling: &Scaling) -> Self {
+        let deviations = variances.mapv(f64::sqrt);
+        let white = &moments.covariance / &deviations / deviations.view().insert_axis(Axis(1));
+        let (columns, rank) = (deviations.len(), scaling.rank());
+        let eigen = linalg::eigen(white.view()).unwrap_or(Eigen {
+            values: Array1::ones(columns),
+            vectors: Array2::eye(columns),
+        });
+        let floor = (eigen.values[0] * 1e-14).max(1e-14);
+        let values = eigen
+            .values
+            .slice(s![..rank])
+            .mapv(|value| value.max(floor));
+        Self {
+            deviations,
+            eigen: Eigen {
+                values,
+                vectors: eigen.vectors.slice_move(s![.., ..rank]),
+            },
+            rows: moments.weight,
+        }
+    }
+
+    /// The noise level that `count` sources leave.
+    pub(crate) fn level(&self, count: usize) -> f64 {
+        let values = &self.eigen.values;
+        values
+            .slice(s![count.min(values.len())..])
+            .mean()
+            .unwrap_or(UNSEEN_NOISE * values[values.len() - 1])
+    }
+
+    /// How many directions stand out from noise of this level: those above the largest eigenvalue
+    /// that the noise alone gives (Marchenko and Pastur), with a margin.
+    pub(crate) fn above(&self, level: f64) -> usize {
+        let edge =
+            1.1 * (1.0 + ((self.eigen.values.len() as f64 + 4.0) / self.rows).sqrt()).powi(2);
+        self.eigen
+            .values
+            .iter()
+            .filter(|&&value| value > level * edge)
+            .count()
+    }
+
+    /// The count of sources that probabilistic PCA prefers, by BIC.
+    fn likeliest_count(&self, most: usize) -> usize {
+        let (values, size) = (&self.eigen.values, self.eigen.values.len());
+        let score = |count: usize| {
+            let fit = values
+                .iter()
+                .take(count)
+                .map(|value| value.ln())
+                .sum::<f64>()
+                + (size - count) as f64 * self.level(count).ln();
+            self.rows * fit + (count * (2 * size + 1 - count) / 2) as f64 * self.rows.ln().max(1.0)
+        };
+        // Fewer rows than dimensions leave directions that only seem free of noise.
+        let most = most.min(size - 1).min(self.rows as usize / 2);
+        (0..=most)
+            .map(|count| (score(count), count))
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map_or(0, |best| best.1)
+    }
+
+    /// Columns × `count`: the leading directions, each as long as it stands above `level`.
+    pub(crate) fn loadings(&self, count: usize, level: f64) -> Array2<f64> {
+        let lengths = self
+            .eigen
+            .values
+            .slice(s![..count])
+            .mapv(|value| (value - level).max(0.1 * value).sqrt());
+        &self.eigen.vectors.slice(s![.., ..count])
+            * &lengths
+            * self.deviations.view().insert_axis(Axis(1))
+    }
+}
+
+/// The variances, each no lower than its column's floor.
+pub(super) fn floored(variances: Array1<f64>, scaling: &Scaling) -> Array1<f64> {
+    Array1::from_shape_fn(variances.len(), |n| {
+        variances[n].max(1.0 / scaling.ceiling[n])
+    })
+}
+
+/// Each column's noise variance, and a count of sources within `counts`, by factor analysis.
+pub(super) fn analyse(
+    moments: &Moments,
+    scaling: &Scaling,
+    counts: &RangeInclusive<usize>,
+) -> (Array1<f64>, usize) {
+    let covariance = moments.regular_covariance();
+    // What the other columns cannot predict bounds a column's noise (Jöreskog), given enough rows.
+    let predictable =
+        scaling.dependences.is_empty() && moments.weight > 2.0 * covariance.nrows() as f64;
+    let inverse = linalg::inverse(covariance.view()).filter(|_| predictable);
+    let mut variances = floored(
+        inverse.map_or_else(
+            || covariance.diag().to_owned(),
+            |inverse| inverse.diag().mapv(f64::recip),
+        ),
+        scaling,
+    );
+    let mut count = 0;
+    for _ in 0..ROUNDS {
+        let spectrum = Spectrum::new(moments, variances.view(), scaling);
+        count = spectrum.likeliest_count(*counts.end()).max(*counts.start());
+        let level = spectrum.level(count);
+        if count + 1 >= scaling.rank() || !scaling.dependences.is_empty() {
+            return (floored(variances * level, scaling), count);
+        }
+        let explained = spectrum
+            .loadings(count, level)
+            .mapv(|loading| loading * loading)
+            .sum_axis(Axis(1));
+        let left = |n: usize| (covariance[(n, n)] - explained[n]).max(0.1 * level * variances[n]);
+        variances = floored(Array1::from_shape_fn(variances.len(), left), scaling);
+    }
+    (variances, count)
+}

@@ -1,0 +1,135 @@
+//! A first guess at the cluster that explains a group of rows.
+
+use math::{Gamma, Random, linalg};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use ndarray_rand::rand::Rng;
+
+use super::density::Histogram;
+use super::factors::{self, Spectrum};
+use super::rotation::Signals;
+use crate::data::Moments;
+use crate::independent::posterior::Analyser;
+use crate::plan::Plan;
+
+/// Up to this many dimensions, a covariance cannot tell noise from sources.
+const TOO_FEW_DIMENSIONS: usize = 3;
+/// Noise that holds this share of the variance may be sources that the covariance cannot see.
+const LOUD_NOISE: f64 = 0.05;
+/// Rows needed for each dimension before every dimension is given a source for that reason.
+const ROWS_PER_SOURCE: f64 = 20.0;
+/// Updates of each source's density before the real model takes over.
+const DENSITY_STEPS: usize = 8;
+
+/// Standardised rows without gaps, each with its weight in one group.
+pub(crate) struct Group {
+    pub(crate) rows: Array2<f64>,
+    pub(crate) weights: Vec<f64>,
+    pub(crate) moments: Moments,
+}
+
+impl Group {
+    /// The rows that have a weight worth counting.
+    pub(crate) fn new(rows: ArrayView2<f64>, weights: &[f64]) -> Self {
+        let least = 1e-6 * weights.iter().copied().fold(0.0, f64::max);
+        let kept: Vec<usize> = (0..weights.len())
+            .filter(|&t| weights[t] >= least)
+            .collect();
+        let weights: Vec<f64> = kept.iter().map(|&t| weights[t].max(1e-100)).collect();
+        let rows = Array2::from_shape_fn((kept.len(), rows.ncols()), |(t, n)| rows[(kept[t], n)]);
+        Self {
+            moments: Moments::of(rows.view(), &weights),
+            rows,
+            weights,
+        }
+    }
+
+    /// The rows along directions `from..to` of a spectrum, at unit variance.
+    fn whitened(&self, spectrum: &Spectrum, from: usize, to: usize) -> Array2<f64> {
+        let lengths = spectrum.eigen.values.slice(s![from..to]).mapv(f64::sqrt);
+        let map = &spectrum.eigen.vectors.slice(s![.., from..to])
+            / &lengths
+            / spectrum.deviations.view().insert_axis(Axis(1));
+        linalg::product((&self.rows - &self.moments.mean).view(), map.view())
+    }
+
+    /// Noise variances and a count of sources for a cluster whose noise is its own.
+    fn free_noise(&self, plan: &Plan) -> (Array1<f64>, usize) {
+        let (scaling, counts) = (&plan.context.scaling, plan.source_counts());
+        let (variances, count) = factors::analyse(&self.moments, scaling, &counts);
+        let (rank, rows) = (scaling.rank(), self.moments.weight);
+        if count == rank || *counts.end() < rank {
+            return (variances, count);
+        }
+        let spectrum = Spectrum::new(&self.moments, variances.view(), scaling);
+        let hides_sources = || {
+            let loud = variances.sum() > LOUD_NOISE * self.moments.covariance.diag().sum();
+            loud && rows > ROWS_PER_SOURCE * rank as f64 && {
+                let signals = Signals::separate(
+                    self.whitened(&spectrum, count, rank).view(),
+                    &self.weights,
+                    0.0,
+                );
+                // Well above what searching Gaussian noise for its least Gaussian direction finds.
+                signals.largest_contrast() * rows > 10.0 + 4.0 * (rank - count) as f64
+            }
+        };
+        if count + 1 == rank || rank <= TOO_FEW_DIMENSIONS || hides_sources() {
+            return (
+                factors::floored(&variances * spectrum.level(rank), scaling),
+                rank,
+            );
+        }
+        (variances, count)
+    }
+
+    /// A cluster for these rows. With `noise`, its count of sources is what stands above that.
+    pub(crate) fn cluster(
+        &self,
+        plan: &Plan,
+        noise: Option<&[Gamma]>,
+        random: &mut Random,
+    ) -> Analyser {
+        let (prior, scaling, rows) = (
+            &plan.context.prior,
+            &plan.context.scaling,
+            self.moments.weight,
+        );
+        let (variances, count) = match noise {
+            Some(noise) => (noise.iter().map(|noise| 1.0 / noise.mean()).collect(), None),
+            None => {
+                let (variances, count) = self.free_noise(plan);
+                (variances, Some(count))
+            }
+        };
+        let (spectrum, counts) = (
+            Spectrum::new(&self.moments, variances.view(), scaling),
+            plan.source_counts(),
+        );
+        let count = count
+            .unwrap_or_else(|| spectrum.above(1.0))
+            .clamp(*counts.start(), *counts.end());
+        let white = self.whitened(&spectrum, 0, count);
+        let signals = Signals::separate(white.view(), &self.weights, random.random());
+        let values = linalg::product(signals.rotation.view(), white.t());
+        let density = |values: ArrayView1<f64>| {
+            let histogram = Histogram::new(
+                values.iter().copied().zip(self.weights.iter().copied()),
+                0.01,
+            );
+            histogram
+                .fit(plan.options.gaussians, DENSITY_STEPS, prior)
+                .0
+        };
+        let mixing = linalg::product(spectrum.loadings(count, 1.0).view(), signals.rotation.t());
+        let own = |variance: &f64| Gamma::with_mean(prior.noise.shape + 0.5 * rows, 1.0 / variance);
+        let noise = noise.map_or_else(|| variances.iter().map(own).collect(), <[Gamma]>::to_vec);
+        Analyser::new(
+            rows,
+            mixing,
+            self.moments.mean.view(),
+            values.rows().into_iter().map(density).collect(),
+            noise,
+            prior,
+        )
+    }
+}
