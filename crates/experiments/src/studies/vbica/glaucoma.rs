@@ -207,7 +207,7 @@ impl Glaucoma {
              and a specificity of {specificity:.2}.",
             default.answer()
         ));
-        for caution in default.cautions() {
+        for caution in default.fit.warnings() {
             page.warning(caution);
         }
         page.paragraph(default.description.unwrap_or_default())
