@@ -25,7 +25,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         options.restarts,
         options.search_rows,
     ) = (Some(4), Some(16), 1, 2000);
-    options.parts.sharpening = false;
+    options.parts.polish = false;
     let first = vbica::fit(data, &options, 0, &math::Silent)?;
     let on_sample = first
         .trace

@@ -38,6 +38,8 @@ pub enum Event {
     Sharpened,
     /// The fit moved from a sample to all the rows.
     AllRows,
+    /// Sources were turned by the spacings of their values.
+    Polished,
 }
 
 impl fmt::Display for Event {
@@ -57,6 +59,7 @@ impl fmt::Display for Event {
             Self::NoiseModel => "noise model",
             Self::Tails => "tails",
             Self::Sharpened => "sharpened",
+            Self::Polished => "polished",
             Self::AllRows => "all rows",
         })
     }

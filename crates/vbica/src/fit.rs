@@ -38,10 +38,12 @@ pub fn fit(data: Data, options: &Options, seed: u64, monitor: &dyn Monitor) -> R
             "{cause}; a fit needs rows that differ, one per observation"
         )));
     }
-    let context = Context {
-        prior: options.priors.resolve(options.method == Method::Paper),
-        scaling: Scaling::new(data, &sample)?,
+    let scaling = Scaling::new(data, &sample)?;
+    let prior = match options.method {
+        Method::Paper => options.priors.of_paper(scaling.scale.view()),
+        Method::Default => options.priors.resolve(false),
     };
+    let context = Context { prior, scaling };
     let mut notes = Vec::new();
     let plan = Plan {
         options: within_reach(options, &sample, &context.scaling, &mut notes)?,

@@ -89,8 +89,10 @@ pub struct Parts {
     pub joint_step: bool,
     /// Take longer steps: momentum, and a faster step for the noise level.
     pub acceleration: bool,
-    /// At the end, choose each source's number of Gaussians.
+    /// At the end, choose each source's number of Gaussians. Off by default.
     pub sharpening: bool,
+    /// At the end, turn the sources by the spacings of their values, which see hard edges.
+    pub polish: bool,
 }
 
 impl Default for Parts {
@@ -101,7 +103,8 @@ impl Default for Parts {
             veto: true,
             joint_step: true,
             acceleration: true,
-            sharpening: true,
+            sharpening: false,
+            polish: true,
         }
     }
 }
@@ -123,7 +126,7 @@ pub struct Options {
     pub sources: Option<usize>,
     /// At most this many sources in a cluster.
     pub max_sources: usize,
-    /// Gaussians in each source's density (K), until sharpening chooses.
+    /// Gaussians in each source's density (K), unless sharpening chooses.
     pub gaussians: usize,
     /// Independent searches, of which the best is kept.
     pub restarts: usize,
@@ -133,6 +136,8 @@ pub struct Options {
     pub tolerance: f64,
     /// Split a cluster when a source's J (Eq. 8) passes this. 0 or infinity switches it off.
     pub split_threshold: f64,
+    /// Whether the paper's method also removes its smallest cluster when that raises the bound.
+    pub shed_clusters: bool,
     /// Which noise levels are shared.
     pub noise: NoiseModel,
     /// Whether the noise allows for wild cells and rows.
@@ -159,6 +164,7 @@ impl Default for Options {
             max_iterations: 3000,
             tolerance: 1e-5,
             split_threshold: 5.0,
+            shed_clusters: false,
             noise: NoiseModel::Auto,
             tails: Tails::Auto,
             search_rows: 5000,

@@ -1,6 +1,7 @@
 //! The hyperparameters of Eqs. 10–12. They apply to standardised data.
 
 use math::{Gamma, Normal};
+use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -76,6 +77,17 @@ impl Priors {
             }
         }
         Ok(())
+    }
+
+    /// The paper's values, for columns that were divided by these scales. The paper does not
+    /// standardise, so its two rates that have a unit are taken in the data's own. Data in small
+    /// units would be drowned by them, and counts as having a spread of 1.
+    pub(crate) fn of_paper(mut self, scales: ArrayView1<f64>) -> Prior {
+        let variance = (2.0 * scales.ln().mean().unwrap_or(0.0)).exp();
+        let (paper, variance) = (Self::default().resolve(true), variance.clamp(1.0, 1e6));
+        (self.relevance_rate).get_or_insert(paper.relevance.rate / variance);
+        self.noise_rate.get_or_insert(paper.noise.rate / variance);
+        self.resolve(true)
     }
 
     /// Fills in those left out, with the paper's values or the default method's.

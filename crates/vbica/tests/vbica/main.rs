@@ -1,6 +1,8 @@
 //! Whole fits, through the public interface, on data whose truth is known.
 
 mod model;
+mod paper;
+mod polish;
 mod refusals;
 mod structure;
 

@@ -49,10 +49,10 @@ pub(super) fn paper_valley(cluster: &Analyser, plan: &Plan) -> Option<Valley> {
                 source,
                 at: 0.5 * (pair[0].1.mean + pair[1].1.mean),
             };
-            living(density, cluster.rows)
-                .windows(2)
-                .map(between)
-                .collect::<Vec<_>>()
+            // A narrow Gaussian on a few stray rows has a large J wherever it lies.
+            let mut gaussians = living(density, cluster.rows);
+            gaussians.retain(|(weight, _)| weight * cluster.rows >= REAL_ROWS);
+            gaussians.windows(2).map(between).collect::<Vec<_>>()
         });
     deepest(valleys, plan)
 }

@@ -5,10 +5,12 @@ mod clusters;
 mod moves;
 mod noise;
 mod paper;
+mod polish;
 mod prices;
 mod schedule;
 mod sharpen;
 mod sources;
+mod spacings;
 mod state;
 mod tails;
 

@@ -1,5 +1,5 @@
 //! The paper's recipe: a random start, Eqs. 13–23, rescaling, splits at J > 5, deaths, and sources
-//! reinitialised when one Gaussian is left.
+//! reinitialised when one Gaussian is left. [`shed`] is the one addition, and is off by default.
 
 use math::{Gamma, Random};
 use ndarray::{Array2, Axis};
@@ -19,8 +19,9 @@ use crate::{Event, NoiseModel};
 
 /// The paper starts from 8 to 10.
 const INITIAL_CLUSTERS: usize = 9;
-/// The share of a starting cluster's variance that is given to noise.
-const INITIAL_NOISE: f64 = 0.1;
+/// The share of a starting cluster's variance that is given to noise: as little as in the paper's
+/// first experiment. Louder noise absorbs real sources, which are then switched off for good.
+const INITIAL_NOISE: f64 = 1e-3;
 /// J and the sources are looked at every so many iterations, so that changes have time to settle.
 const CHECK_EVERY: usize = 25;
 /// After the first check, one pass in this many scores every row in every cluster.
@@ -35,28 +36,11 @@ pub(super) fn search<'a>(plan: &'a Plan<'a>, rows: &'a Rows<'a>, random: &mut Ra
     let mut first = None;
     // An outlier splits off and dies every time, so splits are limited too.
     let (mut splits, mut reinitialisations) = (options.max_clusters, MOST_REINITIALISATIONS);
-    let mut converged = false;
+    let (mut converged, mut next_shedding) = (false, 0);
     while !converged && !run.stopped() {
         let before = run.bound;
         for _ in 0..CHECK_EVERY {
-            let mut next = run.posterior.clone();
-            next.update(
-                &run.pass.sums,
-                plan.context,
-                Stride {
-                    rescale: true,
-                    ..Stride::default()
-                },
-            );
-            let full =
-                run.trace.len() < CHECK_EVERY || run.trace.len().is_multiple_of(FULL_PASS_EVERY);
-            if run.stopped()
-                || !run.step_to(
-                    next,
-                    if full { Reach::All } else { Reach::Members },
-                    f64::NEG_INFINITY,
-                )
-            {
+            if !iterate(&mut run) {
                 break;
             }
             first.get_or_insert_with(|| run.posterior.clone());
@@ -71,6 +55,13 @@ pub(super) fn search<'a>(plan: &'a Plan<'a>, rows: &'a Rows<'a>, random: &mut Ra
         } else {
             converged =
                 (run.bound - before).abs() <= run.nats(options.tolerance) * CHECK_EVERY as f64;
+            if options.shed_clusters && (converged || run.trace.len() >= next_shedding) {
+                if shed(&mut run) {
+                    converged = false;
+                } else {
+                    next_shedding = 2 * run.trace.len();
+                }
+            }
         }
     }
     Found {
@@ -79,6 +70,39 @@ pub(super) fn search<'a>(plan: &'a Plan<'a>, rows: &'a Rows<'a>, random: &mut Ra
         converged,
         bimodal: false,
     }
+}
+
+/// Eqs. 13–23 and the rescaling. False if the run has ended.
+fn iterate(run: &mut Run) -> bool {
+    let (mut next, step) = (run.posterior.clone(), run.trace.len());
+    let stride = Stride {
+        rescale: true,
+        ..Stride::default()
+    };
+    next.update(&run.pass.sums, run.plan.context, stride);
+    let full = step < CHECK_EVERY || step.is_multiple_of(FULL_PASS_EVERY);
+    let reach = if full { Reach::All } else { Reach::Members };
+    !run.stopped() && run.step_to(next, reach, f64::NEG_INFINITY)
+}
+
+/// Removes the smallest cluster if, some iterations later, the bound is higher and J asks for no
+/// split. Without this, clusters that share one true cluster between them never die.
+fn shed(run: &mut Run) -> bool {
+    let (clusters, plan) = (&run.posterior.clusters, run.plan);
+    let smallest = (0..clusters.len())
+        .min_by(|&a, &b| clusters[a].rows.total_cmp(&clusters[b].rows))
+        .filter(|_| clusters.len() > plan.options.clusters.unwrap_or(1));
+    let Some(smallest) = smallest else {
+        return false;
+    };
+    let mut trial = run.replacing(&[smallest], Vec::new());
+    while trial.trace.len() < CHECK_EVERY && iterate(&mut trial) {}
+    let unsplit = |cluster| bimodal::paper_valley(cluster, plan).is_none();
+    let kept = trial.bound > run.bound && trial.posterior.clusters.iter().all(unsplit);
+    if kept {
+        run.adopt(trial, Event::Removal);
+    }
+    kept
 }
 
 /// Centres from k-means, and random mixing matrices with the most sources allowed.

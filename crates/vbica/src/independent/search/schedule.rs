@@ -6,7 +6,7 @@ use super::prices::{
     FEW_COLUMNS, FILLING_STEPS, MOST_CELLS_FOR_MOVES, MOVES_PER_CLUSTER, ROUNDS, STARTS,
 };
 use super::state::{Found, Search};
-use super::{noise, paper, tails};
+use super::{noise, paper, polish, tails};
 use crate::data::Rows;
 use crate::independent::run::{Goal, Run};
 use crate::independent::start::{Cloud, Group};
@@ -126,8 +126,8 @@ fn begin<'a>(
     search
 }
 
-/// The last steps of the best restart: all the rows, and the final tolerance. Returns the length
-/// of its trace while it was on a sample.
+/// The last steps of the best restart: all the rows, the final tolerance and the polish. Returns
+/// the length of its trace while it was on a sample.
 pub(crate) fn finish<'a>(run: &mut Run<'a>, all_rows: Option<&'a Rows<'a>>) -> usize {
     let (plan, mut on_sample) = (run.plan, 0);
     if let Some(rows) = all_rows {
@@ -148,5 +148,8 @@ pub(crate) fn finish<'a>(run: &mut Run<'a>, all_rows: Option<&'a Rows<'a>>) -> u
         steps: usize::MAX,
         target: f64::NEG_INFINITY,
     });
+    if plan.options.parts.polish && !run.stopped() {
+        polish::polish(run);
+    }
     on_sample
 }
