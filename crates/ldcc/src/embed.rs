@@ -3,8 +3,9 @@
 use math::Monitor;
 use ndarray::{Array2, ArrayView1};
 
+use crate::bound::Bound;
 use crate::error::Result;
-use crate::inference::{Bound, Posterior, infer};
+use crate::inference::{Posterior, infer};
 use crate::model::Model;
 use crate::parameters::Parameters;
 use crate::tasks::{Task, Tasks};

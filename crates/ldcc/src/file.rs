@@ -3,15 +3,15 @@
 use math::archive::{self, Reader, Writer};
 use ndarray::{Array1, Array2, Array3, ArrayView2, Axis, Ix1, Ix2, Ix3};
 
+use crate::bound::Bound;
 use crate::error::Result;
 use crate::image_theme::{ImageTheme, Moments};
-use crate::inference::Bound;
 use crate::model::Model;
 use crate::options::{Covariance, MOST_THEMES};
 use crate::parameters::Parameters;
 use crate::projection::Projection;
-use crate::similarity::Calibration;
 use crate::statistics::Statistics;
+use crate::summary::Calibration;
 use crate::task_theme::ALPHA_RANGE;
 
 /// The version of the model files that this release writes. It reads all earlier ones.

@@ -7,7 +7,7 @@ use ndarray::{ArrayView1, ArrayView2};
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::tasks::Task;
+use crate::tasks::{Task, Tasks};
 
 /// With fewer features, scoring a row twice is cheaper than finding out that it is a copy.
 const FEATURES_WORTH_SHARING: usize = 32;
@@ -17,7 +17,7 @@ const FEATURES_WORTH_SHARING: usize = 32;
 /// Tasks, and the classes of each, are numbered in the order in which they first appear.
 #[derive(Clone, Debug)]
 pub struct Grouping {
-    pub(crate) tasks: Vec<Task>,
+    tasks: Vec<Task>,
     task_rows: Vec<usize>,
     class_rows: Vec<usize>,
 }
@@ -78,6 +78,17 @@ impl Grouping {
     /// The first row of each class, task after task.
     pub fn class_rows(&self) -> &[usize] {
         &self.class_rows
+    }
+}
+
+impl<'a> Tasks<'a> {
+    /// The tasks of a labelled table.
+    pub fn grouped(features: ArrayView2<'a, f64>, grouping: &'a Grouping) -> Result<Self> {
+        Self::drawn(features, grouping.tasks.len(), |index, task| {
+            for (label, rows) in grouping.tasks[index].classes() {
+                task.push_class(label, rows.iter().copied());
+            }
+        })
     }
 }
 

@@ -27,35 +27,41 @@
 //! # Ok::<(), ldcc::Error>(())
 //! ```
 
+mod bound;
 mod embed;
 mod error;
 mod file;
 mod grouping;
 mod image_theme;
 mod inference;
+mod metric;
 mod model;
+mod note;
 mod options;
 mod parameters;
 mod projection;
 mod similarity;
 mod statistics;
+mod summary;
 mod task_theme;
 mod tasks;
 mod train;
 
+pub use bound::Bound;
 pub use embed::Embedding;
 pub use error::{Error, Result};
 pub use file::FORMAT_VERSION;
 pub use grouping::Grouping;
-pub use inference::Bound;
 pub use math::{Monitor, Silent};
+pub use metric::Metric;
 pub use model::Model;
+pub use note::Note;
 pub use options::{Covariance, MOST_THEMES, Method, Options};
 pub use projection::Projection;
 pub use similarity::{
-    ClassMatch, MOST_PAIRS, Metric, Neighbours, REPEAT_PENALTY, Selection, nearest_by_kl,
+    ClassMatch, MOST_PAIRS, Neighbours, REPEAT_PENALTY, Selection, nearest_by_kl,
     select_by_distance,
 };
 pub use statistics::Statistics;
 pub use tasks::{Task, Tasks};
-pub use train::{Fit, FloorTrial, History, Step, fit};
+pub use train::{Fit, FloorTrial, History, Refinement, Step, fit};

@@ -6,13 +6,12 @@ use ndarray::{Array2, ArrayView1, ArrayView2};
 use crate::error::{Error, Result};
 use crate::image_theme::ImageTheme;
 use crate::inference;
-use crate::options::{Covariance, Options};
+use crate::options::Covariance;
 use crate::parameters::Parameters;
 use crate::projection::Projection;
-use crate::similarity::Calibration;
 use crate::statistics::Statistics;
+use crate::summary::Calibration;
 use crate::tasks::Tasks;
-use crate::train;
 
 /// A fitted LDCC model, with K image themes and L task themes.
 ///
@@ -148,25 +147,6 @@ impl Model {
         Ok(())
     }
 
-    /// Goes on training on more tasks, by one online pass.
-    ///
-    /// Of `options`, only `batch_size`, `tau0` and `tau1` are used. The floor and the principal
-    /// components stay as first fitted. On an error the model is unchanged.
-    pub fn partial_fit(
-        &mut self,
-        tasks: &Tasks,
-        options: &Options,
-        monitor: &dyn Monitor,
-    ) -> Result<()> {
-        options.check()?;
-        *self = self.in_modelled_space(tasks, |tasks| {
-            let parameters = train::resume(self.parameters.clone(), tasks, options, monitor)?;
-            let calibration = self.calibration.extended(&parameters, tasks, monitor)?;
-            Ok(self.with(parameters, calibration))
-        })?;
-        Ok(())
-    }
-
     /// Runs `work` on the tasks as the themes see them.
     pub(crate) fn in_modelled_space<T>(
         &self,
@@ -180,7 +160,7 @@ impl Model {
         }
     }
 
-    fn with(&self, parameters: Parameters, calibration: Calibration) -> Self {
+    pub(crate) fn with(&self, parameters: Parameters, calibration: Calibration) -> Self {
         let (projection, feature_names) = (self.projection.clone(), self.feature_names.clone());
         Self {
             parameters,

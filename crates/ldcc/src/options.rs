@@ -13,6 +13,9 @@ pub const MOST_THEMES: usize = 256;
 pub(crate) const MOST_COVARIANCE_ENTRIES: usize = 1 << 27;
 
 const MOST_RESTARTS: usize = 1000;
+const MOST_ITERATIONS: usize = 1_000_000;
+/// As many tasks as can be drawn.
+const LARGEST_BATCH: usize = 1_000_000_000;
 
 /// How the parameters are trained.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -142,7 +145,7 @@ impl Options {
         up_to("image_themes", self.image_themes, MOST_THEMES)?;
         up_to("task_themes", self.task_themes, MOST_THEMES)?;
         up_to("restarts", self.restarts, MOST_RESTARTS)?;
-        up_to("passes", self.passes, 1_000_000)?;
+        up_to("passes", self.passes, MOST_ITERATIONS)?;
         require(
             "delta",
             (1e-6..=1e6).contains(&self.delta),
@@ -161,17 +164,18 @@ impl Options {
             self.components != Some(0),
             "at least 1, or left out",
         )?;
-        require("max_iterations", self.max_iterations > 0, "at least 1")?;
+        up_to("max_iterations", self.max_iterations, MOST_ITERATIONS)?;
+        require(
+            "start_iterations",
+            self.start_iterations <= MOST_ITERATIONS,
+            &format!("at most {MOST_ITERATIONS}"),
+        )?;
         require(
             "tolerance",
             (0.0..f64::INFINITY).contains(&self.tolerance),
             "0 or more",
         )?;
-        require(
-            "batch_size",
-            self.batch_size != Some(0),
-            "at least 1, or left out",
-        )?;
+        up_to("batch_size", self.batch_size.unwrap_or(1), LARGEST_BATCH)?;
         require(
             "tau0",
             (0.0..f64::INFINITY).contains(&self.tau0),

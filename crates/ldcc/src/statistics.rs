@@ -3,9 +3,9 @@
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
+use crate::bound::Bound;
 use crate::error::{Error, Result};
 use crate::image_theme::Moments;
-use crate::inference::Bound;
 use crate::options::Covariance;
 
 /// The sufficient statistics of some tasks under one model.

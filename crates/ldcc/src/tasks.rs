@@ -8,7 +8,6 @@ use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::grouping::Grouping;
 
 /// Sums of squares of larger values could overflow.
 const LARGEST_VALUE: f64 = 1e100;
@@ -70,16 +69,6 @@ pub struct Tasks<'a> {
 }
 
 impl<'a> Tasks<'a> {
-    /// The tasks of a labelled table.
-    pub fn grouped(features: ArrayView2<'a, f64>, grouping: &'a Grouping) -> Result<Self> {
-        Self::drawn(features, grouping.tasks.len(), |index, task| {
-            let stored = &grouping.tasks[index];
-            task.items.extend(&stored.items);
-            task.ends.extend(&stored.ends);
-            task.labels.extend(&stored.labels);
-        })
-    }
-
     /// `count` tasks made on demand, so that memory does not grow with their number.
     ///
     /// `draw` fills an empty task, and must give the same one whenever it is given the same index.

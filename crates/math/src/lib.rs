@@ -20,7 +20,7 @@ pub use assignment::best_assignment;
 pub use gamma::Gamma;
 pub use gaussian::Normal;
 pub use kmeans::{Clustering, kmeans};
-pub use monitor::{Monitor, Silent};
+pub use monitor::{Monitor, Silent, Uncounted};
 pub use random::{Random, random};
 pub use reduce::ordered_reduce;
 pub use special::{LN_2PI, digamma, ln_gamma, log_sum_exp, softmax, trigamma};

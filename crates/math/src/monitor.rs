@@ -19,3 +19,19 @@ pub trait Monitor: Sync {
 pub struct Silent;
 
 impl Monitor for Silent {}
+
+/// Passes on cancellation but not progress, for work that is a small part of a stage.
+#[derive(Clone, Copy)]
+pub struct Uncounted<'a>(pub &'a dyn Monitor);
+
+impl Monitor for Uncounted<'_> {
+    fn cancelled(&self) -> bool {
+        self.0.cancelled()
+    }
+}
+
+impl std::fmt::Debug for Uncounted<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("Uncounted")
+    }
+}

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use experiments::{Session, Subject};
-use ldcc::{ClassMatch, Embedding, History, Model, Options, Statistics};
+use ldcc::{ClassMatch, Embedding, History, Model, Options, Refinement, Statistics};
 use ndarray::{Axis, stack};
 use numpy::{IntoPyArray, PyArray1, PyArray2, ToPyArray};
 use pyo3::prelude::*;
@@ -85,9 +85,7 @@ impl LdccFit {
         let mut fit = on_tasks(py, work, &tasks, |tasks, monitor| {
             ldcc::fit(tasks, None, &options, seed, monitor)
         })?;
-        if !names.is_empty() {
-            fit.model.set_feature_names(names).map_err(refuse)?;
-        }
+        fit.set_feature_names(names).map_err(refuse)?;
         Ok(Self {
             model: fit.model,
             history: fit.history,
@@ -257,8 +255,10 @@ impl LdccFit {
     }
 
     #[staticmethod]
-    fn add_statistics(parts: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
-        Ok(total(&parts, Statistics::from_bytes, Statistics::add)?.to_bytes())
+    fn add_statistics(py: Python, parts: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
+        // Adding is parallel, and must not touch the global pool, which does not survive a fork.
+        let add = || total(&parts, Statistics::from_bytes, Statistics::add);
+        Ok(Work::new(1, false).run(py, |_| Ok(add()))??.to_bytes())
     }
 
     /// Batch iterations from this model. `measure` turns a model's bytes into the statistics of all
@@ -271,21 +271,27 @@ impl LdccFit {
     ) -> PyResult<(Self, Vec<f64>)> {
         let options: Options = experiments::options(&options).map_err(raise)?;
         options.check().map_err(refuse)?;
-        let (mut model, mut bounds) = (self.model.clone(), Vec::<f64>::new());
+        let (mut refinement, mut bounds) =
+            (Refinement::new(self.model.clone(), &options), Vec::new());
         loop {
-            let bytes: PyBackedBytes = measure.call1((model.to_bytes(),))?.extract()?;
-            let statistics = Statistics::from_bytes(&bytes).map_err(refuse)?;
-            let bound = statistics.bound();
-            let converged = bounds
-                .last()
-                .is_some_and(|last| bound.total() - last < options.tolerance * bound.items as f64);
-            bounds.push(bound.total());
+            let bytes: PyBackedBytes = measure
+                .call1((refinement.candidate().to_bytes(),))?
+                .extract()?;
+            let converged = Work::new(1, false).run(py, |_| {
+                Ok(refinement.step(&Statistics::from_bytes(&bytes)?)?)
+            })?;
+            bounds.extend(refinement.bound());
             if converged || bounds.len() > options.max_iterations {
-                let mut refined = self.continued(model);
+                let mut refined = self.continued(refinement.model());
                 refined.history.converged = Some(converged);
+                if !converged {
+                    refined
+                        .history
+                        .warnings
+                        .push(ldcc::Note::NotConverged(options.max_iterations).to_string());
+                }
                 return Ok((refined, bounds));
             }
-            model = py.detach(|| model.update(&statistics)).map_err(refuse)?;
         }
     }
 

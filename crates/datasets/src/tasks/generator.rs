@@ -7,7 +7,8 @@ use ndarray_rand::rand_distr::{Distribution, Gamma, StandardNormal};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Sampling, require};
+use super::sampler::Sampling;
+use super::setting::require;
 use crate::Result;
 
 /// The sequence whose first stream gives the parameters.

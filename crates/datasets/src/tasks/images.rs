@@ -8,7 +8,7 @@ use image::{ImageBuffer, ImageReader, Limits, Luma};
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::Items;
+use super::items::Items;
 use super::store::{Entry, Store};
 use crate::error::{Parsed, listed, quoted};
 use crate::{Labels, limits};
@@ -21,9 +21,6 @@ const LARGEST_DECODED: u64 = 1 << 30;
 const MOST_PIXELS: usize = 1 << 30;
 /// Files are decoded in parallel once this many bytes have been read.
 const BYTES_AT_ONCE: usize = 16 << 20;
-
-/// The largest side to which images can be resized.
-pub const LARGEST_IMAGE_SIDE: usize = 256;
 
 /// Reads `[group/]class/image` from a folder or zip, resizing each image to `side` × `side`.
 ///

@@ -1,9 +1,12 @@
 //! Items with their features and labels.
 
-use super::images::LARGEST_IMAGE_SIDE;
-use super::{Pool, require};
+use super::pool::Pool;
+use super::setting::require;
 use crate::error::{Parsed, quoted};
 use crate::{Groups, Labels, Matrix, ReadOptions, Result};
+
+/// The largest side to which images can be resized.
+pub const LARGEST_IMAGE_SIDE: usize = 256;
 
 /// How to read items where the file alone does not say.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -6,22 +6,12 @@ mod items;
 mod pool;
 mod read;
 mod sampler;
+mod setting;
 mod store;
 
 pub use generator::{GeneratedTasks, ThemeOptions, Themes};
-pub use images::{LARGEST_IMAGE_SIDE, squeeze};
-pub use items::{ItemOptions, Items};
+pub use images::squeeze;
+pub use items::{ItemOptions, Items, LARGEST_IMAGE_SIDE};
 pub use pool::{Class, Pool};
 pub use read::read_items;
 pub use sampler::{Sampler, Sampling};
-
-use crate::{Error, Result};
-
-/// Refuses a setting unless `holds`.
-fn require(key: &str, holds: bool, rule: &str) -> Result<()> {
-    if holds {
-        Ok(())
-    } else {
-        Err(Error::setting(key, format!("must be {rule}")))
-    }
-}

@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use ndarray::ArrayView1;
-
 use super::images::read_images;
-use super::{ItemOptions, Items};
+use super::items::{ItemOptions, Items};
 use crate::error::{Parsed, listed, quoted};
 use crate::{Archive, Error, FileKind, Matrix, Reason, Result, Table, read_table};
 
@@ -208,27 +206,9 @@ fn from_table(mut table: Table, options: &ItemOptions) -> Parsed<Items> {
             listed(&aside)
         ));
     }
-    for (name, _) in table
-        .names
-        .iter()
-        .zip(table.numbers.view().columns())
-        .filter(|(_, values)| counts_up(*values))
-    {
-        let name = quoted(name);
-        items.warnings.push(format!("Column {name} looks like a counter, but is modelled as a feature; if it is one, pass it to --ignore."));
-    }
     items.notes = std::mem::take(&mut table.notes);
     items.names = std::mem::take(&mut table.names);
     items.features = std::mem::take(&mut table.numbers);
     items.check(&|row| table.place(row))?;
     Ok(items)
-}
-
-/// Whether most values are one more than the value above, as when rows or shots are numbered.
-fn counts_up(values: ArrayView1<f64>) -> bool {
-    let steps = values
-        .iter()
-        .zip(values.iter().skip(1))
-        .filter(|&(above, below)| below - above == 1.0);
-    values.len() >= 10 && 4 * steps.count() > 3 * values.len()
 }

@@ -5,7 +5,8 @@ use ndarray_rand::rand::Rng;
 use ndarray_rand::rand::seq::index;
 use serde::{Deserialize, Serialize};
 
-use super::{Pool, require};
+use super::pool::Pool;
+use super::setting::require;
 use crate::{Error, Result};
 
 /// The most tasks in one sequence; each has a random stream of its own.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use math::LN_2PI;
 use math::simd::{Isa, LANES, Lanes, Pack};
 
-use super::e_step::{Posterior, Prior};
+use super::posterior::{Posterior, Prior};
 use super::scores::{LN_NEGLIGIBLE, Scores};
 use crate::tasks::Task;
 

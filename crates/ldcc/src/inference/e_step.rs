@@ -6,10 +6,10 @@
 use math::dirichlet;
 use math::simd::{Isa, Kernel, LANES, Level, Pack};
 
-use super::bound::Bound;
 use super::classes::{Classes, expected_ln};
+use super::posterior::{Posterior, Prior};
 use super::scores::Scores;
-use crate::parameters::Parameters;
+use crate::bound::Bound;
 use crate::tasks::Task;
 
 /// The E-step stops once no entry of γ or λ, both of which are counts, moves by this much.
@@ -18,60 +18,6 @@ const SETTLED: f64 = 1e-3;
 const MOST_ROUNDS: usize = 200;
 /// Rounds of Eqs. 31 and 34 with which a cold start shares the classes among the task themes.
 const OPENING_ROUNDS: usize = 2;
-
-/// What the E-step needs of α and δ.
-pub(super) struct Prior {
-    pub(super) image_themes: usize,
-    /// α, row after row.
-    pub(super) alpha: Vec<f64>,
-    /// ln B(αₗ).
-    pub(super) ln_betas: Vec<f64>,
-    delta: f64,
-    ln_beta_delta: f64,
-}
-
-impl Prior {
-    pub(super) fn new(parameters: &Parameters) -> Self {
-        let (task_themes, image_themes) = parameters.alpha.dim();
-        let alpha: Vec<f64> = parameters.alpha.iter().copied().collect();
-        let ln_betas = alpha.chunks(image_themes).map(dirichlet::ln_beta).collect();
-        let ln_beta_delta = dirichlet::ln_beta(&vec![parameters.delta; task_themes]);
-        Self {
-            image_themes,
-            alpha,
-            ln_betas,
-            delta: parameters.delta,
-            ln_beta_delta,
-        }
-    }
-}
-
-/// q for one task. Matrices are stored row after row.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Posterior {
-    /// r, items × image themes, in the task's order of items.
-    pub(crate) responsibilities: Vec<f64>,
-    /// γ, classes × image themes.
-    pub(crate) gamma: Vec<f64>,
-    /// η, classes × task themes.
-    pub(crate) eta: Vec<f64>,
-    pub(crate) lambda: Vec<f64>,
-    /// Σ η ln θ̃ over the classes, task themes × image themes.
-    pub(crate) ln_shares: Vec<f64>,
-    pub(crate) bound: Bound,
-}
-
-impl Posterior {
-    /// Copies `other` without allocating, once this one has grown large enough.
-    pub(super) fn copy_from(&mut self, other: &Self) {
-        self.responsibilities.clone_from(&other.responsibilities);
-        self.gamma.clone_from(&other.gamma);
-        self.eta.clone_from(&other.eta);
-        self.lambda.clone_from(&other.lambda);
-        self.ln_shares.clone_from(&other.ln_shares);
-        self.bound = other.bound;
-    }
-}
 
 /// γ and λ of an earlier E-step, from which another can go on.
 #[derive(Clone, Debug)]

@@ -8,7 +8,8 @@ use math::simd::Level;
 use ndarray::{ArrayView2, aview1};
 use rayon::prelude::*;
 
-use super::e_step::{EStep, Posterior, Prior, Start, Workspace};
+use super::e_step::{EStep, Start, Workspace};
+use super::posterior::{Posterior, Prior};
 use super::scores::{Scores, lengthen};
 use crate::error::{Result, proceed};
 use crate::image_theme::Moments;

@@ -8,7 +8,8 @@ use ndarray_rand::rand::Rng;
 use ndarray_rand::rand::distr::weighted::WeightedIndex;
 use ndarray_rand::rand_distr::Gamma;
 
-use super::e_step::{EStep, Posterior, Prior, Workspace};
+use super::e_step::{EStep, Workspace};
+use super::posterior::{Posterior, Prior};
 use super::scores::Scores;
 use crate::image_theme::ImageTheme;
 use crate::options::Covariance;
@@ -155,7 +156,7 @@ fn sampled_terms(
     };
     let pick = |odds: &[f64], random: &mut Random| random.sample(WeightedIndex::new(odds).unwrap());
     let ln_phi = ln_shares(&q.lambda, random);
-    let mut bound = super::Bound {
+    let mut bound = crate::bound::Bound {
         ln_p_phi: ln_dirichlet(&[parameters.delta; L], &ln_phi),
         ln_q_phi: ln_dirichlet(&q.lambda, &ln_phi),
         ..Default::default()

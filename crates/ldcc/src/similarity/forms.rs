@@ -6,11 +6,11 @@ use math::{Monitor, dirichlet};
 use ndarray::{Array1, ArrayView2, aview1};
 use rayon::prelude::*;
 
-use super::Metric;
-use super::summary::Summariser;
 use crate::error::{Error, Result, proceed};
 use crate::inference::{Posterior, infer};
+use crate::metric::Metric;
 use crate::model::Model;
+use crate::summary::Summariser;
 use crate::tasks::{Task, Tasks};
 
 /// Tasks whose means are taken in parallel at once.

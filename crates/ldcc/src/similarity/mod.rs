@@ -3,76 +3,20 @@
 mod forms;
 mod nearest;
 mod repeats;
-mod root;
 mod select;
-mod summary;
-
-use std::fmt;
-use std::str::FromStr;
 
 use math::{Monitor, linalg};
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
-use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::metric::Metric;
 use crate::model::Model;
 use crate::tasks::Tasks;
 use forms::Side;
-use nearest::Search;
-pub use nearest::{Neighbours, nearest_by_kl};
+pub use nearest::{MOST_PAIRS, Neighbours, nearest_by_kl};
+use nearest::{Search, check_pairs, not_negative};
 pub use repeats::ClassMatch;
 pub use select::{REPEAT_PENALTY, Selection, select_by_distance};
-pub(crate) use summary::Calibration;
-
-/// The most distances that one call returns: 800 MB of them.
-pub const MOST_PAIRS: usize = 100_000_000;
-
-/// How far one task is from another. None of these changes with the features' origin or unit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Metric {
-    /// The squared distance between summaries of the tasks' means, covariances and offsets from
-    /// the image themes, from 0 to 12. It tells related tasks apart best.
-    #[default]
-    Moments,
-    /// The paper's: KL[Dir(λ of the query) ‖ Dir(λ of the pool's task)]. Not symmetric.
-    Kl,
-    /// The baseline: the squared distance between the tasks' mean items, over the total variance
-    /// of the training items.
-    Mean,
-}
-
-impl Metric {
-    /// Every metric, the default first.
-    pub const ALL: &[Self] = &[Self::Moments, Self::Kl, Self::Mean];
-}
-
-impl fmt::Display for Metric {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Moments => "moments",
-            Self::Kl => "kl",
-            Self::Mean => "mean",
-        })
-    }
-}
-
-impl FromStr for Metric {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let known = Self::ALL
-            .iter()
-            .find(|metric| metric.to_string().eq_ignore_ascii_case(name));
-        known.copied().ok_or_else(|| {
-            Error::option(
-                "metric",
-                format!("must be moments, kl or mean, not `{name}`"),
-            )
-        })
-    }
-}
 
 impl Model {
     /// Every distance, queries × pool. Refused past [`MOST_PAIRS`].
@@ -193,21 +137,5 @@ impl Model {
             );
         })?;
         Ok(distances)
-    }
-}
-
-/// Rounding can take a distance of zero just below it.
-fn not_negative(distance: f64) -> f64 {
-    if distance > 0.0 { distance } else { 0.0 }
-}
-
-fn check_pairs(queries: usize, each: usize) -> Result<()> {
-    match queries.saturating_mul(each) > MOST_PAIRS {
-        true => Err(Error::TooManyPairs {
-            queries,
-            each,
-            limit: MOST_PAIRS,
-        }),
-        false => Ok(()),
     }
 }

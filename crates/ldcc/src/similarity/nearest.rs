@@ -12,7 +12,6 @@ use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
 use super::forms::Side;
-use super::{check_pairs, not_negative};
 use crate::error::{Error, Result, proceed};
 
 /// A tile is this many packs of queries by this many tasks of the pool: 16 accumulators.
@@ -77,6 +76,25 @@ pub fn nearest_by_kl(
         monitor.advance(block.nrows() as u64);
     }
     Ok(search.finish())
+}
+
+/// The most distances that one call returns: 800 MB of them.
+pub const MOST_PAIRS: usize = 100_000_000;
+
+/// Rounding can take a distance of zero just below it.
+pub(super) fn not_negative(distance: f64) -> f64 {
+    if distance > 0.0 { distance } else { 0.0 }
+}
+
+pub(super) fn check_pairs(queries: usize, each: usize) -> Result<()> {
+    match queries.saturating_mul(each) > MOST_PAIRS {
+        true => Err(Error::TooManyPairs {
+            queries,
+            each,
+            limit: MOST_PAIRS,
+        }),
+        false => Ok(()),
+    }
 }
 
 /// How many neighbours each query gets.

@@ -1,26 +1,29 @@
 //! Fitting: a sample, a covariance floor, several starts, and one of three ways to train the best.
 
 mod batch;
+mod diagnosis;
 mod floor;
 mod online;
+mod onward;
 mod paper;
 mod sample;
 mod start;
 mod trace;
 
-use math::Monitor;
+use math::{Monitor, Uncounted};
 use serde::{Deserialize, Serialize};
 
 use crate::embed::score;
 use crate::error::{Error, Result};
 use crate::inference::corrected_alpha;
 use crate::model::Model;
+use crate::note::Note;
 use crate::options::{Covariance, MOST_COVARIANCE_ENTRIES, Method, Options};
 use crate::projection::Projection;
-use crate::similarity::Calibration;
+use crate::summary::Calibration;
 use crate::tasks::Tasks;
 pub use floor::FloorTrial;
-pub(crate) use online::resume;
+pub use onward::Refinement;
 use sample::Sample;
 pub use trace::Step;
 use trace::Trace;
@@ -33,6 +36,16 @@ pub struct Fit {
     pub model: Model,
     /// How the fit went.
     pub history: History,
+    /// What the user should know about it.
+    pub notes: Vec<Note>,
+}
+
+impl Fit {
+    /// Names the features, in the model and in the sentences of the history.
+    pub fn set_feature_names(&mut self, names: Vec<String>) -> Result<()> {
+        self.history.warnings = self.notes.iter().map(|note| note.worded(&names)).collect();
+        self.model.set_feature_names(names)
+    }
 }
 
 /// How a fit went. The default is the empty history of a model that was read from a file.
@@ -52,7 +65,7 @@ pub struct History {
     pub restarts: Vec<f64>,
     /// The floors that were tried, if it was chosen from the data.
     pub floor_trials: Vec<FloorTrial>,
-    /// What the user should know about this fit, as sentences.
+    /// The fit's [notes](Fit::notes), as sentences.
     pub warnings: Vec<String>,
 }
 
@@ -76,11 +89,34 @@ pub fn fit(
         options,
         options.components.unwrap_or(features).min(features),
     )?;
-    let Some(components) = options.components else {
-        return fit_themes(tasks, held_out, options, seed, monitor);
-    };
     monitor.begin("principal components", 1);
-    let projection = Projection::fit(Sample::of(tasks)?.items.view(), components)?;
+    let sample = Sample::of(tasks)?;
+    let mut notes = diagnosis::of_input(&sample, options);
+    let mut fit = match options.components {
+        None => fit_themes(tasks, sample, held_out, options, seed, monitor)?,
+        Some(asked) => {
+            let projection = Projection::fit(sample.items.view(), asked)?;
+            drop(sample);
+            let found = projection.basis.ncols();
+            if found < asked {
+                notes.push(Note::FewComponents { found, asked });
+            }
+            fit_projected(tasks, projection, held_out, options, seed, monitor)?
+        }
+    };
+    fit.notes.splice(0..0, notes);
+    fit.history.warnings = fit.notes.iter().map(Note::to_string).collect();
+    Ok(fit)
+}
+
+fn fit_projected(
+    tasks: &Tasks,
+    projection: Projection,
+    held_out: Option<&Tasks>,
+    options: &Options,
+    seed: u64,
+    monitor: &dyn Monitor,
+) -> Result<Fit> {
     let items = projection.apply(tasks.features)?;
     let held_out_items = held_out
         .map(|tasks| projection.apply(tasks.features))
@@ -88,19 +124,15 @@ pub fn fit(
     let held_out = held_out
         .zip(held_out_items.as_ref())
         .map(|(tasks, items)| tasks.over(items.view()));
+    let tasks = tasks.over(items.view());
     let mut fit = fit_themes(
-        &tasks.over(items.view()),
+        &tasks,
+        Sample::of(&tasks)?,
         held_out.as_ref(),
         options,
         seed,
         monitor,
     )?;
-    if items.ncols() < components {
-        let found = items.ncols();
-        fit.history.warnings.push(format!(
-            "The items have only {found} principal components, not {components}."
-        ));
-    }
     fit.model.projection = Some(projection);
     Ok(fit)
 }
@@ -120,13 +152,13 @@ fn check_size(options: &Options, features: usize) -> Result<()> {
 
 fn fit_themes(
     tasks: &Tasks,
+    sample: Sample,
     held_out: Option<&Tasks>,
     options: &Options,
     seed: u64,
     monitor: &dyn Monitor,
 ) -> Result<Fit> {
     monitor.begin("covariance floor", 1);
-    let sample = Sample::of(tasks)?;
     let calibration = Calibration::new(sample.items.view())?;
     let coordinates = calibration.projection.apply(sample.items.view())?;
     let (floor, floor_trials) = match options.floor {
@@ -141,7 +173,6 @@ fn fit_themes(
         seed,
     };
     let (start, restarts) = starts.best(monitor)?;
-    let mut warnings = sample.warnings(options);
     drop((sample, coordinates));
 
     let method = options.method_for(tasks.count());
@@ -156,11 +187,9 @@ fn fit_themes(
             None,
         ),
     };
+    let mut notes = Vec::new();
     if converged == Some(false) {
-        let limit = options.max_iterations;
-        warnings.push(format!(
-            "The bound was still rising after {limit} iterations; raise `max_iterations`."
-        ));
+        notes.push(Note::NotConverged(options.max_iterations));
     }
     if options.correct_alpha && method != Method::Paper {
         parameters.alpha = corrected_alpha(&parameters, tasks, seed, monitor)?;
@@ -182,16 +211,11 @@ fn fit_themes(
         converged,
         restarts,
         floor_trials,
-        warnings,
+        warnings: Vec::new(),
     };
-    Ok(Fit { model, history })
-}
-
-/// Passes on cancellation but not progress, for work that is a small part of a stage.
-pub(crate) struct Uncounted<'a>(pub(crate) &'a dyn Monitor);
-
-impl Monitor for Uncounted<'_> {
-    fn cancelled(&self) -> bool {
-        self.0.cancelled()
-    }
+    Ok(Fit {
+        model,
+        history,
+        notes,
+    })
 }

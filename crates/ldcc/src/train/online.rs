@@ -5,8 +5,9 @@ use ndarray_rand::rand::Rng;
 
 use super::paper;
 use super::trace::{Progress, Trace};
+use crate::bound::Bound;
 use crate::error::Result;
-use crate::inference::{Bound, statistics};
+use crate::inference::statistics;
 use crate::options::{Method, Options};
 use crate::parameters::Parameters;
 use crate::tasks::Tasks;
@@ -69,7 +70,7 @@ pub(super) fn train(
 }
 
 /// One more online pass, whatever method fitted the parameters.
-pub(crate) fn resume(
+pub(super) fn resume(
     parameters: Parameters,
     tasks: &Tasks,
     options: &Options,

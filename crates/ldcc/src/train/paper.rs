@@ -7,9 +7,10 @@ use math::{Monitor, ordered_reduce};
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
+use crate::bound::Bound;
 use crate::error::{Error, Result};
 use crate::image_theme::ImageTheme;
-use crate::inference::{Bound, statistics};
+use crate::inference::statistics;
 use crate::parameters::Parameters;
 use crate::statistics::Statistics;
 use crate::tasks::Tasks;

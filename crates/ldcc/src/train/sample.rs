@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use crate::error::Result;
 use crate::grouping::fingerprint;
-use crate::options::Options;
 use crate::tasks::{Tasks, gather};
 
 const MOST_TASKS: usize = 500;
@@ -73,37 +72,5 @@ impl<'a> Sample<'a> {
             labels,
             labels_are_global,
         })
-    }
-
-    pub(super) fn warnings(&self, options: &Options) -> Vec<String> {
-        let mut warnings = Vec::new();
-        let (items, classes) = (self.items.nrows(), self.classes.len());
-        if items < options.image_themes {
-            let themes = options.image_themes;
-            warnings.push(format!("There are only {items} distinct items for {themes} image themes; lower `image_themes`."));
-        }
-        if classes < options.task_themes {
-            let themes = options.task_themes;
-            warnings.push(format!(
-                "There are only {classes} classes for {themes} task themes; lower `task_themes`."
-            ));
-        }
-        let variances = self.items.var_axis(Axis(0), 0.0);
-        if let Some(widest) = variances
-            .iter()
-            .position(|&variance| variance > 0.999 * variances.sum())
-            && variances.len() > 1
-        {
-            let kind = if options.components.is_some() {
-                "Principal component"
-            } else {
-                "Feature"
-            };
-            warnings.push(format!(
-                "{kind} {widest} (counting from 0) holds over 99.9% of the variance and will decide the \
-                 themes and distances alone; bring the features to comparable units, or leave it out."
-            ));
-        }
-        warnings
     }
 }

@@ -1,12 +1,11 @@
 //! The record of a fit's bound.
 
-use math::Monitor;
+use math::{Monitor, Uncounted};
 use serde::{Deserialize, Serialize};
 
-use super::Uncounted;
+use crate::bound::Bound;
 use crate::embed::score;
 use crate::error::Result;
-use crate::inference::Bound;
 use crate::parameters::Parameters;
 use crate::tasks::Tasks;
 

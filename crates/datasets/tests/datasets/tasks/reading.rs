@@ -100,19 +100,6 @@ fn every_way_of_saving_tasks_gives_the_same_items() {
 }
 
 #[test]
-fn a_column_that_numbers_the_shots_gets_a_warning() {
-    let lines: String = (0..20)
-        .map(|row| format!("t,{},{},{}\n", row / 5, row % 5, row * row))
-        .collect();
-    let warnings = try_read(format!("task,class,shot,x\n{lines}"))
-        .unwrap()
-        .warnings;
-    assert!(
-        matches!(&warnings[..], [only] if only.contains("`shot`") && only.contains("--ignore"))
-    );
-}
-
-#[test]
 fn faults_in_task_files_are_named() {
     refused(
         TABLE.replace("1.5", ""),

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Distance, Embed, Fit, Select};
+use super::compare::{Distance, Select};
+use super::embed::Embed;
+use super::fit::Fit;
 use crate::commands::reading::ReadFlags;
 use crate::{Draft, Experiment};
 

@@ -8,8 +8,8 @@ use ldcc::{ClassMatch, Metric, Model};
 use report::{CsvLine, CsvWriter, Table, row, write_rows};
 use serde::{Deserialize, Serialize};
 
+use super::errors::require;
 use super::input::{TaskFile, read_model};
-use super::require;
 use crate::{Error, Experiment, Input, Result, Run};
 
 /// The most lines of `distances.csv`, about 1 GB.

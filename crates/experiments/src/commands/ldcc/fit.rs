@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::embed::write_embedding;
+use super::errors::{at_top, in_table};
 use super::input::{Features, TaskFile};
-use super::{at_top, in_table, page};
+use super::page;
 use crate::{Error, Experiment, Input, Result, Run};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -92,13 +93,11 @@ impl Experiment for Fit {
             run.seed(),
             &run.progress("LDCC"),
         );
-        let ldcc::Fit {
-            mut model, history, ..
-        } = fit.map_err(|error| file.blame(error))?;
+        let mut fit = fit.map_err(|error| file.blame(error))?;
         run.time("fit", clock.elapsed().as_secs_f64());
-        model
-            .set_feature_names(file.items.names.clone())
+        fit.set_feature_names(file.items.names.clone())
             .map_err(Error::failed)?;
+        let ldcc::Fit { model, history, .. } = fit;
         history
             .warnings
             .iter()

@@ -7,7 +7,7 @@ use datasets::tasks::{ItemOptions, Items, Sampler, Sampling, read_items};
 use ldcc::{Grouping, Model, Task, Tasks};
 use ndarray::{ArrayView2, Axis};
 
-use super::in_table;
+use super::errors::in_table;
 use crate::{Error, Result, Run};
 
 /// Model files hold at most 1 GiB of covariances.

@@ -9,7 +9,7 @@ use ndarray::{Array2, Axis, concatenate};
 use ndarray_rand::rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use crate::commands::ldcc::in_table;
+use crate::commands::ldcc::errors::in_table;
 use crate::commands::ldcc::input::{Features, read_and_tell, read_matching};
 use crate::{Error, Input, Result, Run};
 

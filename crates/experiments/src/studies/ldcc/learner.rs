@@ -11,7 +11,7 @@ use math::linalg;
 use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use crate::commands::ldcc::require;
+use crate::commands::ldcc::errors::require;
 use crate::{Error, Result};
 
 /// Each of a task's first items serves once as the single shot, with the rest as queries.

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::corpus::{self, Corpus, halves, large_groups};
 use super::gains::{self, Setting};
 use super::learner::LearnerOptions;
+use super::repeats::{MOST_REPEATS, in_parallel, repeat_seed};
 use super::rules::Trial;
-use super::{MOST_REPEATS, in_parallel, repeat_seed};
+use crate::commands::ldcc::errors::{at_top, in_table, require};
 use crate::commands::ldcc::input::drawn;
-use crate::commands::ldcc::{at_top, in_table, require};
 use crate::{Error, Experiment, Input, Result, Run};
 
 /// What the pool's tasks are drawn from.

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::agreement::auc;
 use super::corpus::{Corpus, halves, large_groups, sampler};
-use super::{MOST_REPEATS, in_parallel, repeat_seed};
+use super::repeats::{MOST_REPEATS, in_parallel, repeat_seed};
+use crate::commands::ldcc::errors::require;
 use crate::commands::ldcc::input::drawn;
-use crate::commands::ldcc::require;
 use crate::runner::sweep::Estimate;
 use crate::{Result, Run};
 

@@ -11,17 +11,18 @@ use rayon::prelude::*;
 use report::{Cell, Table, format_number, row};
 use serde::{Deserialize, Serialize};
 
-use super::Quiet;
 use super::corpus::{self, Corpus, sampler};
 use super::correlation::{Correlation, read_accuracies};
 use super::learner::{LearnerOptions, Scatter, accuracy};
 use super::separation::SeparationOptions;
 use super::test_tasks::{export, write_test_tasks};
+use crate::commands::ldcc::errors::{at_top, in_table, require};
+use crate::commands::ldcc::figures;
 use crate::commands::ldcc::fit::write_evidence;
 use crate::commands::ldcc::input::drawn;
 use crate::commands::ldcc::page::{captioned, open_page, show, task_theme_table};
-use crate::commands::ldcc::{at_top, figures, in_table, require};
 use crate::{Experiment, Input, Result, Run};
+use math::Uncounted;
 
 /// Tasks that the learner trains on; its two scatter matrices have long settled by then.
 const LEARNER_TASKS: usize = 2000;
@@ -207,12 +208,12 @@ impl SimilarityStudy {
         let progress = run.progress("LDCC");
         let embed = |tasks: &Tasks| {
             fit.model
-                .embed(&first(tasks, SHOWN_TASKS)?, &Quiet(&progress))
+                .embed(&first(tasks, SHOWN_TASKS)?, &Uncounted(&progress))
         };
         let embeddings = [embed(train)?, embed(test)?];
-        let groups = self
-            .auc
-            .group_distances(corpus, &fit.model, run.seed(), &Quiet(&progress))?;
+        let groups =
+            self.auc
+                .group_distances(corpus, &fit.model, run.seed(), &Uncounted(&progress))?;
         drop(progress);
         let auc = self.auc.table(run, corpus, &self.model, self.train)?;
 

@@ -5,11 +5,11 @@ use ldcc::{Fit, Grouping, Method, Options, Tasks};
 use report::{Cell, Figure, Panel, Series, Table, format_number, row};
 use serde::{Deserialize, Serialize};
 
-use super::in_parallel;
 use super::recovery::Recovery;
+use super::repeats::in_parallel;
+use crate::commands::ldcc::errors::{in_table, require};
 use crate::commands::ldcc::figures::{BOUND_LABEL, alpha_panel};
 use crate::commands::ldcc::page::{open_page, show};
-use crate::commands::ldcc::{in_table, require};
 use crate::studies::vbica::agreement::adjusted_rand_index;
 use crate::{Experiment, Result, Run};
 

@@ -7,7 +7,7 @@
 
 use std::f64::consts::SQRT_2;
 
-use math::{Monitor, linalg};
+use math::{Monitor, Uncounted, linalg};
 use ndarray::{Array2, ArrayView2, Axis, aview1, s};
 
 use super::root::covariance_root;
@@ -18,7 +18,6 @@ use crate::options::Covariance;
 use crate::parameters::Parameters;
 use crate::projection::Projection;
 use crate::tasks::{Task, Tasks, gather};
-use crate::train::Uncounted;
 
 /// The covariance block grows with the square of this.
 const MOST_COMPONENTS: usize = 32;
@@ -102,7 +101,7 @@ impl Calibration {
 }
 
 /// Summarises tasks over one matrix of items.
-pub(super) struct Summariser<'a> {
+pub(crate) struct Summariser<'a> {
     calibration: &'a Calibration,
     /// The items' components.
     items: Array2<f64>,
@@ -115,7 +114,7 @@ pub(super) struct Summariser<'a> {
 }
 
 impl<'a> Summariser<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         parameters: &Parameters,
         calibration: &'a Calibration,
         features: ArrayView2<f64>,
@@ -166,7 +165,7 @@ impl<'a> Summariser<'a> {
     }
 
     /// Replaces `out` by the task's three blocks.
-    pub(super) fn summarise(&self, task: &Task, posterior: &Posterior, out: &mut Vec<f64>) {
+    pub(crate) fn summarise(&self, task: &Task, posterior: &Posterior, out: &mut Vec<f64>) {
         let mut items = gather(self.items.view(), &task.items);
         let count = items.nrows() as f64;
         let mean = items.sum_axis(Axis(0)) / count;
@@ -194,7 +193,7 @@ impl<'a> Summariser<'a> {
     }
 
     /// Centres and scales each block and brings it to unit length. The three appended 1s go last.
-    pub(super) fn normalise(&self, summary: &mut Vec<f64>) {
+    pub(crate) fn normalise(&self, summary: &mut Vec<f64>) {
         summary
             .iter_mut()
             .zip(&self.calibration.summaries.mean)
