@@ -1,193 +1,45 @@
 #!/usr/bin/env python3
-"""Regenerates every result: runs the shipped experiments and sweeps into results/, copies the
-tables and figures that git keeps to results/paper/, and rewrites the tables of docs/results.md.
+"""Runs the shipped experiments and sweeps into results/, copies the files that git keeps to
+results/paper/, and rewrites the tables of the results pages in docs/.
+
+    scripts/regenerate.py                        everything
+    scripts/regenerate.py ldcc vbica.families    one model's results, and one part of the other's
 
 It needs the real data (scripts/fetch_data.py). Sweeps resume, so a second run is quicker.
 """
 
-import csv
-import os
-import shutil
+import argparse
 import subprocess
-from collections.abc import Sequence
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-BINARY = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug" / "experiments"
-RESULTS = ROOT / "results"
-PAGE = ROOT / "docs" / "results.md"
+import vbica_tables
+from marked_tables import rewrite
+from runs import ROOT
 
-# Each experiment, and the files of it that git keeps.
-KEPT = {
-    "synthetic_5clusters": ["figures/clusters.png", "figures/sources.png"],
-    "dimension_reduction": ["table1.md", "table2.md"],
-    "glaucoma": ["figures/maps.png"],
-    "ldcc_synthetic": ["recovery.md"],
-    "omniglot_similarity": ["auc.md", "figures/correlation.png"],
-    "omniglot_selection": ["selection.md", "figures/gain.png"],
+MODELS = {"vbica": vbica_tables}
+PARTS = {
+    f"{model}.{name}": (tables.PAGE, maker)
+    for model, tables in MODELS.items()
+    for name, maker in tables.MAKERS.items()
 }
-BOTH_METHODS = 'sweep.model.method=["paper","default"]'
-# Each figure's heading and decimals.
-SCORES = {
-    "clusters_right": ("Clusters right", 2),
-    "all_counts_right": ("All counts right", 2),
-    "ari": ("ARI", 3),
-    "snr_db": ("SNR (dB)", 1),
-}
-
-Row = dict[str, str]
-Table = list[list[str]]
-
-
-def run(name: str, configuration: str, *settings: str) -> Path:
-    """Runs a file of experiments/ into results/NAME."""
-    print(f"== {name}", flush=True)
-    flags = [f"--set={setting}" for setting in settings]
-    command = [str(BINARY), f"experiments/{configuration}.toml", f"--out=results/{name}", *flags]
-    subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
-    return RESULTS / name
-
-
-def summary(folder: Path) -> list[Row]:
-    """A sweep's means and intervals."""
-    with (folder / "summary.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def spread(row: Row, figure: str, decimals: int) -> str:
-    """A figure's mean ± its 95% interval; the mean alone if every seed agrees."""
-    mean, high = float(row[f"{figure}_mean"]), float(row[f"{figure}_high"])
-    margin = f" ± {high - mean:.{decimals}f}" if high > mean else ""
-    return f"{mean:.{decimals}f}{margin}".replace("-", "−")
-
-
-def scores(row: Row) -> list[str]:
-    """A trial's scores."""
-    return [spread(row, figure, decimals) for figure, (_, decimals) in SCORES.items()]
-
-
-def beside_paper() -> Table:
-    """The paper's numbers and ours."""
-    five, dimensions, glaucoma = (
-        summary(run(f"{name}_seeds", name, f"sweep.repeats={seeds}"))[0]
-        for name, seeds in (
-            ("synthetic_5clusters", 20),
-            ("dimension_reduction", 20),
-            ("glaucoma", 5),
-        )
-    )
-    lines = [
-        ("1. Five clusters are found", "most of the time", five, "clusters_right", 2),
-        ("1. SNR of the mixed sources (dB)", "9", five, "mixed_snr_db", 1),
-        ("1. SNR of the recovered sources (dB)", "38", five, "snr_db", 1),
-        ("2. All counts are right", "in all trials", dimensions, "all_counts_right", 2),
-        ("2. SNR of the mixed sources (dB)", "5", dimensions, "mixed_snr_db", 1),
-        ("2. SNR of the recovered sources (dB)", "22", dimensions, "snr_db", 1),
-        ("3. Clusters", "2", glaucoma, "clusters", 1),
-        ("3. Sources in all clusters", "18", glaucoma, "sources", 1),
-        ("3. Sensitivity", "0.68", glaucoma, "sensitivity", 2),
-        ("3. Specificity", "0.99", glaucoma, "specificity", 3),
-        ("3. Log density of new subjects' fields", "", glaucoma, "held_out_log_density", 1),
-    ]
-    table = [["Experiment and figure", "The paper", "`paper` here", "`default` here"]]
-    for title, published, row, figure, decimals in lines:
-        ours = [
-            spread(row, name, decimals) if f"{name}_mean" in row else ""
-            for name in (f"paper_{figure}", figure)
-        ]
-        table.append([title, published, *ours])
-    return table
-
-
-def families() -> Table:
-    """Data that the paper does not try."""
-    cases = [
-        ("wide", "wide", BOTH_METHODS),
-        ("crossing", "crossing", BOTH_METHODS),
-        ("wide_gaps", "wide", "data.missing=0.2"),
-        ("dimensions_wild", "dimensions", "data.wild=0.01"),
-    ]
-    table = [["Family", "Setting", "Method", *(heading for heading, _ in SCORES.values())]]
-    for name, family, setting in cases:
-        for row in summary(run(name, f"families/{family}", setting, "sweep.repeats=10")):
-            shown = "" if setting == BOTH_METHODS else f"`{setting}`"
-            table.append(
-                [f"`{family}`", shown, f"`{row.get('model.method', 'default')}`", *scores(row)]
-            )
-    return table
-
-
-def crossed(rows: Sequence[Row], down: str, across: str, figures: Sequence[str]) -> Table:
-    """A sweep over two keys, with these figures in each cell."""
-    columns = list(dict.fromkeys(row[across] for row in rows))
-    cells = {
-        (row[down], row[across]): "; ".join(spread(row, name, SCORES[name][1]) for name in figures)
-        for row in rows
-    }
-    values = dict.fromkeys(row[down] for row in rows)
-    body = [[value, *(cells[value, column] for column in columns)] for value in values]
-    return [[f"`{down}` \\ `{across}`", *columns], *body]
-
-
-def sweeps() -> dict[str, Table]:
-    """Runs every shipped sweep, and tabulates VB-ICA's."""
-    names = sorted(path.stem for path in (ROOT / "experiments" / "sweeps").glob("*.toml"))
-    found = {name.removeprefix("vbica_"): summary(run(name, f"sweeps/{name}")) for name in names}
-    right, both = ["clusters_right"], ["all_counts_right", "snr_db"]
-    parts = [
-        row | {"data": f"`{family}`"}
-        for family in ("five", "crossing", "dimensions")
-        for row in found[f"parts_{family}"]
-    ]
-    steps = {(row["case"], row["data"]): float(row["iterations_mean"]) for row in parts}
-    header, *body = crossed(parts, "case", "data", both)
-    return {
-        "initial_clusters": crossed(
-            found["initial_clusters"], "model.method", "model.initial_clusters", right
-        ),
-        "split_threshold": crossed(
-            found["split_threshold"], "model.split_threshold", "model.method", right
-        ),
-        "gaussians": [
-            ["Gaussians", *(row["model.gaussians"] for row in found["gaussians"])],
-            ["SNR (dB)", *(spread(row, "snr_db", 1) for row in found["gaussians"])],
-        ],
-        "noise_and_rows": crossed(found["noise_and_rows"], "data.noise", "data.rows", both),
-        "parts": [
-            ["Case", *header[1:]],
-            *(
-                [
-                    case,
-                    *(
-                        f"{cell}; {steps[case, data]:.0f}"
-                        for cell, data in zip(cells, header[1:], strict=True)
-                    ),
-                ]
-                for case, *cells in body
-            ),
-        ],
-    }
-
-
-def rewrite(page: str, name: str, table: Table) -> str:
-    """The page with the table between `<!-- NAME -->` and `<!-- end -->` replaced."""
-    before, rest = page.split(f"<!-- {name} -->\n")
-    lines = [f"| {' | '.join(line)} |" for line in (table[0], ["---"] * len(table[0]), *table[1:])]
-    return "\n".join([f"{before}<!-- {name} -->", *lines, rest[rest.index("<!-- end -->") :]])
 
 
 def main() -> None:
     """Builds, runs and writes."""
-    subprocess.run(["cargo", "build", "--quiet"], cwd=ROOT, check=True)
-    (RESULTS / "paper").mkdir(parents=True, exist_ok=True)
-    for name, files in KEPT.items():
-        folder = run(name, name)
-        for file in files:
-            shutil.copyfile(folder / file, RESULTS / "paper" / f"{name}_{Path(file).name}")
-    page = PAGE.read_text(encoding="utf-8")
-    for name, table in {"paper": beside_paper(), "families": families(), **sweeps()}.items():
-        page = rewrite(page, name, table)
-    PAGE.write_text(page, encoding="utf-8")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join([*MODELS, *PARTS]))
+    parser.add_argument("--no-build", action="store_true", help="use the binary as it is")
+    options = parser.parse_args()
+    asked = set(options.parts or MODELS)
+    if unknown := asked - {*MODELS, *PARTS}:
+        parser.error(f"there is no part {min(unknown)!r}; choose from {', '.join(PARTS)}")
+    if not options.no_build:
+        subprocess.run(["cargo", "build", "--quiet"], cwd=ROOT, check=True)
+    for part, (page, maker) in PARTS.items():
+        if asked & {part, part.partition(".")[0]}:
+            for name, (table, note) in maker().items():
+                rewrite(page, name, table, note)
 
 
 if __name__ == "__main__":
