@@ -3,6 +3,20 @@
 use crate::support::{QUICK_FIT, Sandbox, assert_same_files};
 
 #[test]
+fn a_file_builds_on_its_base() {
+    let sandbox = Sandbox::with_table();
+    let base = "kind = 'vbica-fit'\ndata = 'table.csv'\n[model]\nrestarts = 2\ngaussians = 5\n";
+    sandbox.write("base.toml", base);
+    sandbox.write("own.toml", "base = 'base.toml'\nmodel.restarts = 7\n");
+    let settings = sandbox.run(&["own.toml", "--dry-run"]).succeeds().stdout;
+    assert!(settings.contains("restarts = 7\n") && settings.contains("gaussians = 5\n"));
+    for (base, word) in [("own.toml", "of its own"), ("absent.toml", "absent.toml")] {
+        sandbox.write("bad.toml", format!("base = '{base}'"));
+        sandbox.run(&["bad.toml"]).refused(&["line 1", word]);
+    }
+}
+
+#[test]
 fn flags_a_file_and_set_make_the_same_run() {
     let sandbox = Sandbox::with_table();
     let file = "kind = 'vbica-fit'\nseed = 7\ndata = 'table.csv'\n[model]\nrestarts = 2\n";

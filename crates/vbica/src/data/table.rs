@@ -19,6 +19,9 @@ pub struct Data<'a> {
 }
 
 impl<'a> Data<'a> {
+    /// The most columns that a table may have.
+    pub const MOST_COLUMNS: usize = MOST_COLUMNS;
+
     /// Rows that count once each.
     pub fn new(values: ArrayView2<'a, f64>) -> Self {
         Self {

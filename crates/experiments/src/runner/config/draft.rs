@@ -78,8 +78,27 @@ impl Draft {
         }
     }
 
-    /// Reads a TOML file in any common encoding.
+    /// Reads a TOML file, over the keys of the one that it names as its `base`.
     pub(crate) fn read(path: &Path) -> Result<Self> {
+        let mut draft = Self::read_alone(path)?;
+        let origin = draft.origin("base");
+        if let Value::Table(own) = &mut draft.root
+            && let Some(name) = own.remove("base")
+        {
+            let base = path.parent().unwrap_or(path).join(name.to_string());
+            match Self::read_alone(&base).map(|base| base.root) {
+                Ok(Value::Table(base)) if !base.contains_key("base") => {
+                    super::base::inherit(own, base);
+                }
+                Ok(_) => return Err(draft.error_at(origin, "`base` has a base of its own")),
+                Err(error) => return Err(draft.error_at(origin, format!("`base`: {error}"))),
+            }
+        }
+        Ok(draft)
+    }
+
+    /// Reads a TOML file in any common encoding.
+    fn read_alone(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))

@@ -1,5 +1,6 @@
 //! From flags and TOML to a checked configuration.
 
+mod base;
 mod draft;
 mod explain;
 mod plan;

@@ -3,6 +3,7 @@
 pub(crate) mod agreement;
 mod glaucoma;
 mod methods;
+mod outcome;
 mod score;
 mod synthetic;
 mod synthetic_figures;

@@ -10,11 +10,21 @@ use crate::commands::vbica::fit::timed;
 use crate::{Error, Result, Run};
 
 /// Names a recipe's keys as they stand in a configuration.
-pub(super) fn recipe_error(error: datasets::Error) -> Error {
+fn recipe_error(error: datasets::Error) -> Error {
     match error {
         datasets::Error::Setting { key, message } => Error::setting(format!("data.{key}"), message),
         other => other.into(),
     }
+}
+
+/// Refuses a recipe that cannot be drawn, or whose data the model would refuse.
+pub(super) fn check(recipe: &Recipe) -> Result<()> {
+    let most = vbica::Data::MOST_COLUMNS;
+    if recipe.columns > most {
+        let problem = format!("is {}, but the model takes at most {most}", recipe.columns);
+        return Err(Error::setting("data.columns", problem));
+    }
+    recipe.check().map_err(recipe_error)
 }
 
 pub(super) fn draw(recipe: &Recipe, run: &Run) -> Result<Mixture> {

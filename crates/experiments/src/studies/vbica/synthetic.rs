@@ -1,11 +1,12 @@
 //! The paper's two experiments on synthetic data (sections 3.1 and 3.2), by both methods.
 
-use datasets::mixture::{Mixture, Recipe};
+use datasets::mixture::Recipe;
 use report::{Cell, Page, Table, row};
 use serde::{Deserialize, Serialize};
 
 use super::methods::{self, SUFFIXES, push};
-use super::score::{self, Score, mean, recipe_error};
+use super::outcome::Outcome;
+use super::score::{self, Score, mean};
 use super::synthetic_figures;
 use crate::commands::vbica::fit::timed;
 use crate::commands::vbica::page::Gallery;
@@ -37,21 +38,13 @@ struct Published {
     source_snr_db: Vec<Vec<f64>>,
 }
 
-/// The data and what both methods made of it, the paper's method first.
-pub(super) struct Outcome<'a> {
-    pub mixture: &'a Mixture,
-    pub fits: [Fitted<'a>; 2],
-    pub scores: [Score; 2],
-    pub mixed_snr_db: Vec<f64>,
-}
-
 impl Experiment for Synthetic {
     const KIND: &'static str = "vbica-synthetic";
     const OUTPUTS: &'static [&'static str] =
         &["comparison.csv", "table1.csv", "table2.csv", "report.html"];
 
     fn check(&self) -> Result<()> {
-        self.data.check().map_err(recipe_error)?;
+        score::check(&self.data)?;
         methods::check(&self.paper, &self.model)
     }
 
@@ -225,14 +218,6 @@ impl Synthetic {
             );
         }
         table
-    }
-}
-
-impl Outcome<'_> {
-    /// The cluster and index of every true source.
-    pub(super) fn sources(&self) -> impl Iterator<Item = (usize, usize)> {
-        let clusters = self.mixture.clusters.iter().enumerate();
-        clusters.flat_map(|(c, cluster)| (0..cluster.kinds.len()).map(move |m| (c, m)))
     }
 }
 

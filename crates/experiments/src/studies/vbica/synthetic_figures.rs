@@ -4,7 +4,7 @@ use report::{Colour, Figure, Panel, Series};
 
 use super::agreement::snr_db;
 use super::methods::{self, SUFFIXES, TITLES};
-use super::synthetic::Outcome;
+use super::outcome::Outcome;
 use crate::Result;
 use crate::commands::vbica::figures::{Captioned, MOST_SOURCE_PANELS};
 use crate::commands::vbica::panels;

@@ -4,7 +4,7 @@ use datasets::mixture::{Mixture, Recipe};
 use report::{Cell, Table, row};
 use serde::{Deserialize, Serialize};
 
-use super::score::{self, Score, mean, recipe_error};
+use super::score::{self, Score, mean};
 use crate::commands::vbica::errors::under;
 use crate::commands::vbica::words::joined;
 use crate::commands::vbica::{Fitted, rows, summary};
@@ -26,7 +26,7 @@ impl Experiment for Trial {
     const OUTPUTS: &'static [&'static str] = &["score.csv", "evidence.csv"];
 
     fn check(&self) -> Result<()> {
-        self.data.check().map_err(recipe_error)?;
+        score::check(&self.data)?;
         self.model.check().map_err(|error| under("model", error))
     }
 

@@ -28,9 +28,7 @@ fn the_first_experiment_finds_five_clusters_at_any_number_of_threads() {
     let comparison = sandbox.csv("out/comparison.csv");
     assert_eq!(ours(&comparison, "sources"), "2, 2, 2, 2 and 2");
     assert!(figure(&comparison, "adjusted Rand index") > 0.97);
-    assert!(
-        figure(&comparison, "recovered SNR (dB)") > figure(&comparison, "mixed SNR (dB)") + 15.0
-    );
+    assert!(figure(&comparison, "recovered SNR (dB)") > 34.0);
     assert!(
         sandbox
             .read("out/figures/sources.svg")
@@ -130,6 +128,7 @@ fn bad_settings_of_a_study_are_named() {
     let file = repository("experiments/synthetic_5clusters.toml");
     for (setting, word) in [
         ("data.noise=-1", "data.noise"),
+        ("data.columns=100000", "at most 4096"),
         ("data.nosie=1", "`noise`"),
         ("paper.method='default'", "paper.method"),
     ] {
@@ -164,9 +163,10 @@ fn the_visual_fields_form_clusters_that_spare_healthy_eyes() {
         summary["set_aside"],
         serde_json::json!(["subject", "diagnosis"])
     );
-    // Factor analysis on the same folds, from scripts/held_out_baselines.py.
+    // The best of 72 Gaussian mixtures scores −143.6, by scripts/held_out_baselines.py. Fits of
+    // this model differ by a nat or two between seeds, so a loss of five is a fault.
     assert!(
-        summary["held_out"]["mean_log_density"].as_f64().unwrap() > -163.0,
+        summary["held_out"]["mean_log_density"].as_f64().unwrap() > -134.5,
         "{}",
         summary["held_out"]
     );
