@@ -80,7 +80,9 @@ impl Session {
     pub fn figures(&self, subject: Subject) -> Result<Vec<(String, Rendered)>> {
         let figures: Vec<(String, Figure)> = match subject {
             Subject::Vbica(fit, rows) => {
-                crate::commands::vbica::Fitted::new(fit, rows.view())?.figures()?
+                let fitted = crate::commands::vbica::Fitted::new(fit, rows.view())?;
+                let figures = crate::commands::vbica::page::all_figures(&fitted)?.into_iter();
+                figures.map(|item| (item.name, item.figure)).collect()
             }
             Subject::Ldcc(model, history, embedding) => {
                 let figures = crate::commands::ldcc::figures(model, history, embedding).into_iter();

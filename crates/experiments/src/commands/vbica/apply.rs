@@ -9,10 +9,12 @@ use report::Cell;
 use serde::{Deserialize, Serialize};
 use vbica::Model;
 
+use super::classes::{Classes, CrossTable};
 use super::errors::in_table;
-use super::input::{self, could_mean, plain};
+use super::names::{column_meant, column_names, could_mean, plain, unnamed_position};
+use super::tally::{mean_over_rows, sizes};
 use super::words::{counted, named};
-use super::{rows, summary};
+use super::{input, rows, summary};
 use crate::{Error, Experiment, Input, Result, Run};
 
 /// Well above the largest model that the caps allow in practice.
@@ -25,6 +27,7 @@ pub(crate) struct Apply {
     model: PathBuf,
     #[serde(default)]
     ignore: Vec<String>,
+    compare: Option<String>,
     /// Each is `CLUSTER:SOURCE`, or `SOURCE` for a model of one cluster.
     #[serde(default)]
     remove: Vec<String>,
@@ -54,6 +57,8 @@ impl Experiment for Apply {
             .collect::<Result<Vec<_>>>()?;
         let table = self.read_matching(&model, run)?;
         input::announce(&self.data, &table, run);
+        let read = |name| Classes::read(&table, "compare", name, &self.read);
+        let compared = self.compare.as_deref().map(read).transpose()?;
         let numbers = table.numbers.view();
         let inference = model
             .apply(numbers)
@@ -69,29 +74,26 @@ impl Experiment for Apply {
             rows::write_changed("rebuilt.csv", &table, rebuild, run)?;
         }
 
-        let mean = summary::mean_over_rows(numbers, inference.log_density.view(), &|_| 1.0);
-        run.write_json(
-            "summary.json",
-            &summary::of_rows(&model, &inference, mean, &table, run),
-        )?;
+        let mean = mean_over_rows(numbers, inference.log_density.view(), &|_| 1.0);
+        let mut fields = summary::of_rows(&model, &inference, mean, &table, run);
         let mut clusters =
             report::Table::new(["cluster", "rows", "share", "weight in the model", "sources"]);
-        for (c, (cluster, rows)) in model
-            .clusters()
-            .iter()
-            .zip(summary::sizes(&inference))
-            .enumerate()
-        {
+        for (c, (cluster, rows)) in model.clusters().iter().zip(sizes(&inference)).enumerate() {
             let [share, weight] =
                 [rows as f64 / table.rows() as f64, cluster.weight].map(|x| Cell::fixed(x, 3));
             clusters.push(report::row![c, rows, share, weight, cluster.sources.len()]);
         }
         run.print(&clusters);
+        if let Some(classes) = &compared {
+            let compared = CrossTable::of_clusters(classes, &inference, &|_| 1.0);
+            summary::announce_comparison(&compared, run);
+            fields["compare"] = summary::of_comparison(&compared);
+        }
         if mean.is_finite() {
             run.say(format!("A row's mean log density is {mean:.2} nats."));
         }
         run.record("mean_log_density", mean);
-        Ok(())
+        run.write_json("summary.json", &fields)
     }
 }
 
@@ -116,21 +118,18 @@ impl Apply {
     /// Reads the table, with the model's columns as its numbers and in the model's order. Columns
     /// are matched by name, or by position where either side has no names.
     fn read_matching(&self, model: &Model, run: &Run) -> Result<Table> {
-        let is_unnamed = |name: &str| {
-            name.strip_prefix("column_")
-                .is_some_and(|index| index.parse::<usize>().is_ok())
-        };
-        let wanted = summary::column_names(model);
+        let is_unnamed = |name: &str| unnamed_position(name).is_some();
+        let wanted = column_names(model);
         let has_names = !wanted.iter().all(|name| is_unnamed(name));
         let known: HashSet<_> = wanted.iter().map(|name| plain(name)).collect();
         let is_other = |column: &str| {
-            self.ignore.iter().any(|name| could_mean(name, column))
+            (self.ignore.iter().chain(&self.compare)).any(|name| could_mean(name, column))
                 || (has_names && !is_unnamed(column) && !known.contains(&plain(column)))
         };
         let mut table = datasets::read_table(&self.data, &self.read, &is_other)?;
         self.ignore
             .iter()
-            .try_for_each(|name| input::column_meant(&table, "ignore", name).map(drop))?;
+            .try_for_each(|name| column_meant(&table, "ignore", name).map(drop))?;
 
         let mut found: Vec<_> = wanted
             .iter()

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Apply, Fit};
+use super::apply::Apply;
+use super::fit::Fit;
 use crate::commands::reading::ReadFlags;
 use crate::{Draft, Experiment};
 
@@ -24,6 +25,9 @@ pub(crate) struct FitFlags {
     /// A column that says how many rows each row counts for
     #[arg(long, value_name = "COL")]
     weights: Option<String>,
+    /// A column of classes that the fit never sees, shown beside the clusters
+    #[arg(long, value_name = "COL")]
+    compare: Option<String>,
     /// Independent searches, of which the best is kept
     #[arg(long, value_name = "N")]
     restarts: Option<usize>,
@@ -45,7 +49,7 @@ pub(crate) struct FitFlags {
     /// Cross-validate, holding out together the rows that share this column, such as the subject
     #[arg(long, value_name = "COL")]
     group: Option<String>,
-    /// Draw sources as maps: a table of each column's name, x and y, or 24-2 for that visual field
+    /// Draw sources as maps: a table of each column's name, x and y, an EEGLAB .locs file, or 24-2 for that visual field
     #[arg(long, value_name = "FILE")]
     positions: Option<PathBuf>,
     #[command(flatten)]
@@ -61,6 +65,9 @@ pub(crate) struct ApplyFlags {
     /// Columns to leave out when matching by position, as for a model without column names
     #[arg(long, value_name = "COL,...", value_delimiter = ',')]
     ignore: Option<Vec<String>>,
+    /// A column of classes, shown beside the clusters
+    #[arg(long, value_name = "COL")]
+    compare: Option<String>,
     /// Rebuild the data without these sources, such as 0:2,1:0; with one cluster, 2 will do
     #[arg(long, value_name = "CLUSTER:SOURCE,...", value_delimiter = ',')]
     remove: Option<Vec<String>>,
@@ -79,6 +86,7 @@ impl Command {
                     .set("data", flags.data)
                     .set_some("ignore", flags.ignore)
                     .set_some("weights", flags.weights)
+                    .set_some("compare", flags.compare)
                     .set_some("folds", flags.folds)
                     .set_some("group", flags.group)
                     .set_some("positions", flags.positions)
@@ -93,6 +101,7 @@ impl Command {
                     .set("model", flags.model)
                     .set("data", flags.data)
                     .set_some("ignore", flags.ignore)
+                    .set_some("compare", flags.compare)
                     .set_some("remove", flags.remove)
                     .set_some("npy", flags.npy.then_some(true)),
             ),

@@ -1,12 +1,10 @@
-//! The figures of a fit's report.
+//! The figures of a fit's sources, their mixing and the evidence.
 
 use ndarray::Array2;
 use report::{Figure, Panel, Series};
 
-use super::Fitted;
+use super::fitted::Fitted;
 use super::panels;
-use super::plane::Plane;
-use crate::Result;
 
 /// Past these, a figure is unreadable and the tables have the rest.
 pub(crate) const MOST_SOURCE_PANELS: usize = 36;
@@ -31,19 +29,8 @@ impl Captioned {
     }
 }
 
-impl Fitted<'_> {
-    /// The report's figures, by name.
-    pub(crate) fn figures(&self) -> Result<Vec<(String, Figure)>> {
-        Ok(all(self)?
-            .into_iter()
-            .map(|item| (item.name, item.figure))
-            .collect())
-    }
-}
-
-pub(crate) fn all(fitted: &Fitted<'_>) -> Result<Vec<Captioned>> {
-    let plane = Plane::new(fitted)?;
-    let mut figures = vec![clusters(fitted, &plane)?];
+pub(crate) fn all(fitted: &Fitted<'_>) -> Vec<Captioned> {
+    let mut figures = Vec::new();
     let most_sources = fitted.source_counts().into_iter().max().unwrap_or(0);
     if most_sources > 0 {
         figures.push(sources(fitted, "sources", usize::MAX));
@@ -63,24 +50,7 @@ pub(crate) fn all(fitted: &Fitted<'_>) -> Result<Vec<Captioned>> {
             "The bound at each step of the chosen restart.",
         ));
     }
-    Ok(figures)
-}
-
-fn clusters(fitted: &Fitted<'_>, plane: &Plane) -> Result<Captioned> {
-    let panel = plane.clusters("Clusters", &fitted.fit.model, true)?;
-    let caption = match fitted.names.len() {
-        1 => "The rows of each cluster.",
-        2 => "Rows by cluster. Each black line spans ±2 standard deviations of a source.",
-        _ => {
-            "Rows by cluster, on the principal components of the standardised columns. \
-              Clusters that overlap here may be apart in other directions."
-        }
-    };
-    Ok(Captioned::new(
-        "clusters",
-        Figure::new("").panel_size(620, 460).panel(panel),
-        caption,
-    ))
+    figures
 }
 
 /// The densities of up to `leading` sources of each cluster.

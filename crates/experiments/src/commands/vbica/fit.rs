@@ -1,16 +1,19 @@
 //! `vbica fit`: a user's own table.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use datasets::ReadOptions;
 use serde::{Deserialize, Serialize};
 
+use super::classes::Classes;
+use super::clock::timed;
 use super::errors::{in_table, under};
+use super::fitted::Fitted;
 use super::held_out::{self, Folds};
 use super::input::{self, Prepared, Roles};
+use super::names::given;
 use super::positions::{Positions, VISUAL_FIELD};
-use super::{Fitted, page, rows, summary};
+use super::{page, rows, summary};
 use crate::{Experiment, Input, Result, Run};
 
 const USUAL_FOLDS: usize = 5;
@@ -22,6 +25,7 @@ pub(crate) struct Fit {
     #[serde(default)]
     ignore: Vec<String>,
     weights: Option<String>,
+    compare: Option<String>,
     folds: Option<usize>,
     group: Option<String>,
     positions: Option<PathBuf>,
@@ -57,7 +61,7 @@ impl Experiment for Fit {
     }
 
     fn run(&self, run: &Run) -> Result<()> {
-        let labels = Vec::from_iter(self.group.as_deref().map(|name| ("group", name)));
+        let labels = given([("group", &self.group), ("compare", &self.compare)]);
         let roles = Roles {
             ignore: &self.ignore,
             weights: self.weights.as_deref(),
@@ -68,6 +72,11 @@ impl Experiment for Fit {
         })?;
         let table = &prepared.table;
         let positions = Positions::find(self.positions.as_deref(), &table.names)?;
+        let classes = |key, name: &Option<String>| {
+            let read = |name| Classes::read(table, key, name, &self.read);
+            name.as_deref().map(read).transpose()
+        };
+        let compared = classes("compare", &self.compare)?;
         let folds = self.folds.or(self.group.as_ref().map(|_| USUAL_FOLDS));
         let folds = folds
             .map(|count| Folds::new(table, self.group.as_deref(), count, run.seed()))
@@ -82,6 +91,7 @@ impl Experiment for Fit {
             let fitted = Fitted {
                 positions: positions.as_ref(),
                 held_out: held_out.as_ref(),
+                compared: compared.as_ref(),
                 ..fitted
             };
             summary::announce(&fitted, run);
@@ -116,14 +126,9 @@ pub(crate) fn write_files(fitted: &Fitted<'_>, prepared: &Prepared, run: &Run) -
     run.write("model.npz", fit.model.to_bytes())?;
     run.write("evidence.csv", summary::evidence(fit).to_csv())?;
     run.write_json("summary.json", &summary::of_fit(fitted, table, run))?;
+    if fitted.clusters().len() > 1 {
+        run.write("profiles.csv", summary::profiles(fitted).to_csv())?;
+    }
     rows::write_rows(table, &fit.model, &fitted.inference, run)?;
     rows::write_imputed(table, &fit.model, run)
-}
-
-/// Does `work` and adds its time to `timing.json`.
-pub(crate) fn timed<T>(run: &Run, stage: &str, work: impl FnOnce() -> T) -> T {
-    let clock = Instant::now();
-    let result = work();
-    run.time(stage, clock.elapsed().as_secs_f64());
-    result
 }

@@ -1,16 +1,26 @@
 //! A fit beside its rows, and what it found in words.
 
-use ndarray::ArrayView2;
+use std::sync::OnceLock;
+
+use ndarray::{Array2, ArrayView2, Axis};
 use report::{Cell, Table, row};
 use vbica::Inference;
 
+use super::classes::{Classes, CrossTable};
+use super::contrast::{Profiles, Sample};
 use super::errors::{in_table, under};
 use super::held_out::HeldOut;
 use super::input::Prepared;
+use super::names::column_names;
 use super::positions::Positions;
-use super::summary::{column_names, mean_over_rows, sizes};
+use super::tally::{has_values, home, mean_over_rows, sizes, thinned};
 use super::words::{counted, counts_in_words};
 use crate::Result;
+
+/// Enough values for a smooth histogram.
+const HISTOGRAM_ROWS: usize = 20_000;
+/// A cluster is described by this many of its traits.
+pub(crate) const TRAITS: usize = 3;
 
 /// A fit beside the rows that it describes.
 pub(crate) struct Fitted<'a> {
@@ -22,6 +32,10 @@ pub(crate) struct Fitted<'a> {
     pub(crate) description: Option<&'a str>,
     pub(crate) positions: Option<&'a Positions>,
     pub(crate) held_out: Option<&'a HeldOut>,
+    /// Classes that the fit did not see.
+    pub(crate) compared: Option<&'a Classes>,
+    pub(crate) sample: OnceLock<Sample>,
+    pub(crate) profiles: OnceLock<Profiles>,
 }
 
 impl<'a> Fitted<'a> {
@@ -54,6 +68,9 @@ impl<'a> Fitted<'a> {
             description: None,
             positions: None,
             held_out: None,
+            compared: None,
+            sample: OnceLock::new(),
+            profiles: OnceLock::new(),
         })
     }
 
@@ -78,6 +95,33 @@ impl<'a> Fitted<'a> {
             .collect()
     }
 
+    pub(crate) fn sample(&self) -> &Sample {
+        let draw = || Sample::new(self.data, &self.inference, &|row| self.weight(row));
+        self.sample.get_or_init(draw)
+    }
+
+    pub(crate) fn profiles(&self) -> &Profiles {
+        self.profiles.get_or_init(|| Profiles::new(self.sample()))
+    }
+
+    /// The compared classes against the clusters.
+    pub(crate) fn comparison(&self) -> Option<CrossTable> {
+        let weight = |row| self.weight(row);
+        (self.compared).map(|classes| CrossTable::of_clusters(classes, &self.inference, &weight))
+    }
+
+    /// The sources of a cluster's own rows, or of enough of them.
+    pub(crate) fn sources_of(&self, cluster: usize) -> Array2<f64> {
+        let is_member = |&row: &usize| {
+            home(&self.inference, row) == Some(cluster)
+                && self.weight(row) > 0.0
+                && has_values(self.data, row)
+        };
+        let rows = (0..self.data.nrows()).filter(is_member).collect();
+        let rows = thinned(rows, HISTOGRAM_ROWS);
+        self.inference.sources.select(Axis(0), &rows)
+    }
+
     /// The answer in a sentence or two.
     pub(crate) fn answer(&self) -> String {
         let counts = self.source_counts();
@@ -93,61 +137,59 @@ impl<'a> Fitted<'a> {
             counted(self.data.nrows(), "row"),
             counted(counts.len(), "cluster"),
         );
-        let mut answer = format!("The {rows} form {clusters}, with {sources}.");
-        let restarts = &self.fit.restarts;
-        if restarts.len() > 1 {
-            let sorted = |counts: &[usize]| {
-                let mut counts = counts.to_vec();
-                counts.sort_unstable();
-                counts
-            };
-            let same_clusters = restarts
-                .iter()
-                .filter(|restart| restart.sources.len() == counts.len())
-                .count();
-            let same_sources = restarts
-                .iter()
-                .filter(|restart| sorted(&restart.sources) == sorted(&counts))
-                .count();
-            answer += &match restarts.len() {
-                2 if same_sources == 2 => " Both restarts found these counts.".to_owned(),
-                all if same_sources == all => format!(" All {all} restarts found these counts."),
-                all => format!(
-                    " Of {all} restarts, {same_clusters} found this many clusters and {same_sources} these counts of sources."
-                ),
-            };
-        }
-        answer
+        format!("The {rows} form {clusters}, with {sources}.")
+    }
+
+    /// How far the restarts agree, if there were several.
+    pub(crate) fn restarts_in_words(&self) -> Option<String> {
+        let sorted = |counts: &[usize]| {
+            let mut counts = counts.to_vec();
+            counts.sort_unstable();
+            counts
+        };
+        let (counts, restarts) = (sorted(&self.source_counts()), &self.fit.restarts);
+        let found = || restarts.iter().map(|restart| sorted(&restart.sources));
+        let same_clusters = found().filter(|own| own.len() == counts.len()).count();
+        let same_sources = found().filter(|own| *own == counts).count();
+        let outcome = match restarts.len() {
+            ..2 => return None,
+            all if same_sources == all => "each run found these counts".to_owned(),
+            all if same_clusters == all => {
+                "each run found this many clusters, though not always these counts of sources"
+                    .to_owned()
+            }
+            _ => format!("only {same_clusters} of them found this many clusters"),
+        };
+        Some(format!(
+            "The search was run {} times from different starts, and {outcome}.",
+            restarts.len()
+        ))
+    }
+
+    /// What sets a cluster apart from the other rows, in a few words.
+    fn traits_in_words(&self, cluster: usize) -> String {
+        let traits = self.profiles().traits(cluster).take(TRAITS);
+        let words = traits.map(|(column, how)| format!("{how} {}", self.names[column]));
+        Some(Vec::from_iter(words).join(", "))
+            .filter(|words| !words.is_empty())
+            .unwrap_or("no single column".to_owned())
     }
 
     pub(crate) fn cluster_table(&self) -> Table {
-        let has_stability = !self.fit.stability.is_empty();
+        let (stability, several) = (&self.fit.stability, self.clusters().len() > 1);
         let mut table = Table::new(
             ["cluster", "rows", "weight", "sources"]
                 .into_iter()
-                .chain(has_stability.then_some("stability")),
+                .chain((!stability.is_empty()).then_some("stability"))
+                .chain(several.then_some("stands out by")),
         );
-        for (c, (cluster, rows)) in self
-            .clusters()
-            .iter()
-            .zip(sizes(&self.inference))
-            .enumerate()
-        {
-            let stability = self
-                .fit
-                .stability
-                .get(c)
-                .map(|stability| Cell::fixed(stability.cluster, 2));
-            table.push(
-                row![
-                    c,
-                    rows,
-                    Cell::fixed(cluster.weight, 3),
-                    cluster.sources.len()
-                ]
-                .into_iter()
-                .chain(stability),
-            );
+        let sizes = sizes(&self.inference);
+        for (c, cluster) in self.clusters().iter().enumerate() {
+            let weight = Cell::fixed(cluster.weight, 3);
+            let mut cells = row![c, sizes[c], weight, cluster.sources.len()];
+            cells.extend(stability.get(c).map(|own| Cell::fixed(own.cluster, 2)));
+            cells.extend(several.then(|| self.traits_in_words(c).into()));
+            table.push(cells);
         }
         table
     }

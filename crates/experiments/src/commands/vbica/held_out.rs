@@ -8,10 +8,10 @@ use ndarray_rand::rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::clock::timed;
 use super::errors::in_table;
-use super::fit::timed;
 use super::input::{self, Prepared};
-use super::summary::mean_over_rows;
+use super::tally::mean_over_rows;
 use crate::{Error, Result, Run};
 
 const MOST_FOLDS: usize = 1000;

@@ -7,7 +7,8 @@ use datasets::{ReadOptions, Reason, Table};
 use vbica::{Note, Screening};
 
 use super::errors::in_table;
-use super::words::{counted, named};
+use super::names::{column_meant, could_mean, text_meant};
+use super::words::{counted, joined, named};
 use crate::{Error, Result, Run};
 
 /// What the user said about columns.
@@ -122,12 +123,8 @@ pub(crate) fn prepare(
 
 /// Says on standard error what was read and which columns are not modelled, and returns the same.
 pub(crate) fn announce(path: &Path, table: &Table, run: &Run) -> String {
-    let gaps = table
-        .numbers
-        .view()
-        .fold(0, |gaps, value| gaps + usize::from(value.is_nan()));
     let mut notes = table.notes.clone();
-    notes.extend((gaps > 0).then(|| counted(gaps, "missing cell")));
+    notes.extend(gaps_in_words(table));
     let mut text = format!(
         "Read {} from {}{}. Modelling {}{}.",
         counted(table.rows(), "row"),
@@ -175,40 +172,22 @@ pub(crate) fn announce(path: &Path, table: &Table, run: &Run) -> String {
     text
 }
 
-/// Whether the user's `name` matches a column in any letter case, or is the index of an unnamed one.
-pub(crate) fn could_mean(name: &str, column: &str) -> bool {
-    plain(name) == plain(column) || column.strip_prefix("column_") == Some(name.trim())
-}
-
-/// A name without its differences of letter case and spacing.
-pub(crate) fn plain(name: &str) -> String {
-    name.split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-        .to_lowercase()
-}
-
-/// The column that the setting `key` means by `name`.
-pub(crate) fn column_meant<'a>(table: &'a Table, key: &str, name: &str) -> Result<&'a String> {
-    let exact = table.order.iter().find(|column| *column == name);
-    exact
-        .or_else(|| table.order.iter().find(|column| could_mean(name, column)))
-        .ok_or_else(|| {
-            Error::setting(
-                key,
-                format!(
-                    "there is no column `{name}`; the table has {}",
-                    named(&table.order)
-                ),
-            )
-        })
+/// How many cells are missing, and in which columns.
+fn gaps_in_words(table: &Table) -> Option<String> {
+    let mut gaps = vec![0; table.names.len()];
+    for row in table.numbers.view().outer_iter() {
+        let cells = gaps.iter_mut().zip(row);
+        cells.for_each(|(gaps, value)| *gaps += usize::from(value.is_nan()));
+    }
+    let total: usize = gaps.iter().sum();
+    let columns = gaps.iter().zip(&table.names).filter(|(gaps, _)| **gaps > 0);
+    let columns = joined(columns.map(|(gaps, name)| format!("{gaps} in `{name}`")));
+    (total > 0).then(|| format!("{}: {columns}", counted(total, "missing cell")))
 }
 
 /// The cells of a column that [`Roles::labels`] listed, none of which may be empty.
 pub(crate) fn labels<'a>(table: &'a Table, key: &str, name: &str) -> Result<&'a datasets::Labels> {
-    let name = column_meant(table, key, name)?;
-    let column = table.text.iter().find(|column| column.name == *name);
-    let cells = &column.expect("label columns are read as text").cells;
+    let cells = text_meant(table, key, name)?;
     match cells.iter().position(str::is_empty) {
         Some(row) => Err(Error::setting(
             key,

@@ -3,19 +3,25 @@
 //! [`Fit`] and [`Apply`] work on a user's table.
 
 mod apply;
+pub(crate) mod classes;
+pub(crate) mod clock;
 mod command;
+mod contrast;
+mod differences;
 pub(crate) mod errors;
 pub(crate) mod figures;
 pub(crate) mod fit;
 mod fitted;
 pub(crate) mod held_out;
 pub(crate) mod input;
+mod names;
 pub(crate) mod page;
 pub(crate) mod panels;
 pub(crate) mod plane;
 pub(crate) mod positions;
 pub(crate) mod rows;
 pub(crate) mod summary;
+mod tally;
 pub(crate) mod words;
 
 pub(crate) use apply::Apply;

@@ -1,63 +1,12 @@
 //! Panels that the report and the paper's figures share.
 
-use ndarray::{Array2, ArrayView1, Axis};
+use ndarray::ArrayView1;
 use report::{Colour, Panel, Series};
 
-use super::Fitted;
 use super::positions::Positions;
+use super::tally::bulk;
 
-/// Enough values for a smooth histogram.
-const HISTOGRAM_ROWS: usize = 20_000;
 const CURVE_POINTS: usize = 160;
-
-/// At most `limit` of `rows`, spread through them. Golden-ratio offsets keep the choice from
-/// falling in step with a periodic signal.
-fn thinned(rows: Vec<usize>, limit: usize) -> Vec<usize> {
-    if rows.len() <= limit {
-        return rows;
-    }
-    let stride = rows.len() as f64 / limit as f64;
-    let pick =
-        |i: usize| rows[((i as f64 + (i as f64 * 0.618_033_988_75).fract()) * stride) as usize];
-    (0..limit).map(pick).collect()
-}
-
-/// The range of `values` without the few that lie far outside the rest.
-pub(crate) fn bulk(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
-    let mut values: Vec<_> = values
-        .into_iter()
-        .filter(|value| value.is_finite())
-        .collect();
-    values.sort_by(f64::total_cmp);
-    let Some(last) = values.len().checked_sub(1) else {
-        return (-1.0, 1.0);
-    };
-    let (low, high) = (values[last / 40], values[last - last / 40]);
-    let near = |value: &&f64| low == high || (2.0 * low - high..=2.0 * high - low).contains(*value);
-    let mut kept = values.iter().filter(near);
-    let least = kept.next().copied().unwrap_or(low);
-    (least, kept.next_back().copied().unwrap_or(high))
-}
-
-impl Fitted<'_> {
-    /// The rows that took part in the fit, of those that `include` admits, thinned to `limit`.
-    pub(crate) fn shown_rows(&self, limit: usize, include: impl Fn(usize) -> bool) -> Vec<usize> {
-        let counts = |&row: &usize| {
-            include(row)
-                && self.weight(row) > 0.0
-                && self.data.row(row).iter().any(|value| !value.is_nan())
-        };
-        thinned((0..self.data.nrows()).filter(counts).collect(), limit)
-    }
-
-    /// The sources of a cluster's own rows.
-    pub(crate) fn sources_of(&self, cluster: usize) -> Array2<f64> {
-        let rows = self.shown_rows(HISTOGRAM_ROWS, |row| {
-            self.inference.cluster[row] == cluster && self.inference.outlier[row] < 0.5
-        });
-        self.inference.sources.select(Axis(0), &rows)
-    }
-}
 
 /// A density across `range`.
 pub(crate) fn curve((low, high): (f64, f64), density: impl Fn(f64) -> f64) -> Series {

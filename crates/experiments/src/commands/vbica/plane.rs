@@ -1,75 +1,90 @@
-//! Rows drawn in a plane, by cluster.
+//! Rows drawn in a plane, by cluster or by class.
 
-use math::linalg;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, Axis, s};
+use math::linalg::product;
+use ndarray::{Array1, Array2, ArrayView1};
 use report::{Colour, Panel, Series};
 
-use super::panels::bulk;
-use super::{Fitted, errors};
+use super::contrast::{Axes, Sample, Shape};
+use super::errors::under;
+use super::fitted::Fitted;
+use super::tally::{bulk, home, thinned};
 use crate::Result;
 
-/// More points than this only blot a scatter plot.
-const POINTS: usize = 3000;
+/// A small panel shows about this many points.
+const FEWER_POINTS: usize = 900;
+/// With no more points than this, the markers can be larger.
+const SPARSE_POINTS: usize = 400;
 
-/// A sample of the rows in a plane: the two columns, or the first two principal components.
-pub(crate) struct Plane {
-    /// The sample, with its gaps filled.
-    rows: Array2<f64>,
+type Point = (f64, f64);
+type Range = (f64, f64);
+
+/// The report's sample of rows, seen in one plane.
+pub(crate) struct Plane<'a> {
+    sample: &'a Sample,
+    /// Positions in the sample, and where those rows lie.
+    points: Vec<(usize, Point)>,
     origin: Array1<f64>,
-    /// Columns × 2, or × 1 for a table of one column.
-    axes: Array2<f64>,
+    /// Columns × 2.
+    directions: Array2<f64>,
+    /// One for each axis. A table of one column has one, and is drawn as histograms.
     labels: Vec<String>,
 }
 
-impl Plane {
-    pub(crate) fn new(fitted: &Fitted<'_>) -> Result<Self> {
-        let sample = fitted
-            .data
-            .select(Axis(0), &fitted.shown_rows(POINTS, |_| true));
-        let rows = fitted
-            .fit
-            .model
-            .impute(sample.view())
-            .map_err(|error| errors::under("model", error))?;
-        let columns = rows.ncols();
-        // The axes come from a copy in which wild values are pulled in, so that they cannot turn them.
-        let mut tamed = rows.clone();
-        let (mut origin, mut spreads) = (Array1::zeros(columns), Array1::ones(columns));
-        for (n, mut column) in tamed.columns_mut().into_iter().enumerate() {
-            let (low, high) = bulk(column.iter().copied());
-            let width = if high > low { high - low } else { 1.0 };
-            column.mapv_inplace(|value| (value.clamp(low, high) - low) / width);
-            let mean = column.mean().unwrap_or(0.0);
-            let spread = Some(column.pow2().mean().unwrap_or(0.0) - mean * mean)
-                .filter(|&variance| variance > 0.0)
-                .map_or(1.0, f64::sqrt);
-            column.mapv_inplace(|value| (value - mean) / spread);
-            (origin[n], spreads[n]) = (low + mean * width, spread * width);
-        }
-        if columns <= 2 {
-            let (origin, axes) = (Array1::zeros(columns), Array2::eye(columns));
-            return Ok(Self {
-                rows,
-                origin,
-                axes,
-                labels: fitted.names.clone(),
-            });
-        }
-        let axes = leading_axes(tamed.view()) / spreads.view().insert_axis(Axis(1));
-        let labels = ["first", "second"]
-            .map(|rank| format!("{rank} principal component"))
-            .to_vec();
+impl<'a> Plane<'a> {
+    /// The plane that best separates the clusters: for two columns, those.
+    pub(crate) fn new(fitted: &'a Fitted<'_>) -> Result<Self> {
+        let (sample, columns) = (fitted.sample(), fitted.names.len());
+        let filled = fitted.fit.model.impute(sample.values.view());
+        let filled = filled.map_err(|error| under("model", error))?;
+        let (origin, directions, labels) = if columns <= 2 {
+            let directions = picking(columns, [0, columns - 1]);
+            (Array1::zeros(columns), directions, fitted.names.clone())
+        } else {
+            let axes = Axes::separating(sample, filled.view());
+            let label = |correlations| axis_label(correlations, &fitted.names);
+            let labels = axes.correlations.columns().into_iter().map(label).collect();
+            (axes.origin, axes.directions, labels)
+        };
+        let points = product((filled - &origin).view(), directions.view());
+        let points = points.outer_iter().map(|point| (point[0], point[1]));
         Ok(Self {
-            rows,
+            sample,
+            points: points.enumerate().collect(),
             origin,
-            axes,
+            directions,
             labels,
         })
     }
 
-    fn place(&self, row: ArrayView1<f64>) -> (f64, f64) {
-        let point = (&row - &self.origin).dot(&self.axes);
-        (point[0], point.get(1).copied().unwrap_or(0.0))
+    /// Two of the columns, for a small panel. Rows with a gap in either are left out.
+    pub(crate) fn of_columns(fitted: &'a Fitted<'_>, pair: [usize; 2]) -> Self {
+        let sample = fitted.sample();
+        let shown = thinned((0..sample.rows.len()).collect(), FEWER_POINTS).into_iter();
+        let point = |t: usize| (t, pair.map(|n| sample.values[[t, n]]).into());
+        let is_whole = |&(_, (x, y)): &(usize, Point)| !x.is_nan() && !y.is_nan();
+        Self {
+            sample,
+            points: shown.map(point).filter(is_whole).collect(),
+            origin: Array1::zeros(fitted.names.len()),
+            directions: picking(fitted.names.len(), pair),
+            labels: pair.map(|n| fitted.names[n].clone()).into(),
+        }
+    }
+
+    /// The rows by their cluster, inside the clusters' contours.
+    pub(crate) fn outlined(&self, title: &str, shapes: &[Shape<'_>]) -> Panel {
+        let names = cluster_names(shapes.len());
+        let panel = self.grouped(title, &self.sample.homes, Some(&names));
+        let contours = self.contours(shapes).enumerate();
+        contours.fold(panel, |panel, (c, contour)| panel.with(contour.group(c)))
+    }
+
+    /// A line around each cluster.
+    pub(crate) fn contours(&self, shapes: &[Shape<'_>]) -> impl Iterator<Item = Series> {
+        let shapes = shapes.iter().filter(|_| self.labels.len() > 1);
+        let contours =
+            shapes.map(|shape| shape.contour(self.origin.view(), self.directions.view()));
+        contours.map(|contour| Series::line(contour).size(0.8))
     }
 
     /// The rows by their cluster under `model`. In two columns, lines show each source's direction.
@@ -79,67 +94,22 @@ impl Plane {
         model: &vbica::Model,
         legend: bool,
     ) -> Result<Panel> {
-        let found = model
-            .apply(self.rows.view())
-            .map_err(|error| errors::under("model", error))?;
-        let label = |(&cluster, &outlier): (&usize, &f64)| (outlier <= 0.5).then_some(cluster);
-        let labels: Vec<_> = found
-            .cluster
-            .iter()
-            .zip(&found.outlier)
-            .map(label)
-            .collect();
-        let points: Vec<_> = self.rows.outer_iter().map(|row| self.place(row)).collect();
-        // The view takes in every cluster, however small, but not wild values.
-        let range = |axis: fn(&(f64, f64)) -> f64| {
-            let own = |c| {
-                points
-                    .iter()
-                    .zip(&labels)
-                    .filter(move |&(_, &label)| label == Some(c))
-                    .map(|(point, _)| axis(point))
-            };
-            let present = (0..model.clusters().len()).filter(|&c| labels.contains(&Some(c)));
-            let union = |a: (f64, f64), b: (f64, f64)| (a.0.min(b.0), a.1.max(b.1));
-            present
-                .map(|c| bulk(own(c)))
-                .fold(bulk(points.iter().map(axis)), union)
-        };
-        let (x, y) = (range(|point| point.0), range(|point| point.1));
-        let in_view =
-            |point: &(f64, f64)| (x.0..=x.1).contains(&point.0) && (y.0..=y.1).contains(&point.1);
-        let title = match points.iter().filter(|point| !in_view(point)).count() {
-            0 => title.to_owned(),
-            far => format!("{title} ({far} far out, not shown)"),
-        };
-        let mut panel = Panel::new(title)
-            .x_label(&self.labels[0])
-            .y_label(self.labels.get(1).map_or("density", String::as_str));
-        let outliers = (labels.contains(&None) && self.labels.len() > 1).then_some(None);
-        for c in (0..model.clusters().len()).map(Some).chain(outliers) {
-            let own = points
-                .iter()
-                .zip(&labels)
-                .filter(|&(point, &label)| label == c && in_view(point));
-            let own = own.map(|(&point, _)| point);
-            let series = match self.labels.len() {
-                1 => Series::histogram(own.map(|point| point.0), 30),
-                _ => Series::cloud(own),
-            };
-            let (series, name) = match c {
-                Some(c) => (series.group(c), format!("cluster {c}")),
-                None => (series.colour(Colour::GREY), "no cluster".to_owned()),
-            };
-            panel.add(if legend { series.label(name) } else { series });
-        }
-        for cluster in model.clusters().iter().filter(|_| self.rows.ncols() == 2) {
+        let found = model.apply(self.sample.values.view());
+        let found = found.map_err(|error| under("model", error))?;
+        let homes: Vec<_> = (0..found.cluster.len()).map(|t| home(&found, t)).collect();
+        let names = legend.then(|| cluster_names(model.clusters().len()));
+        Ok(self.with_sources(self.grouped(title, &homes, names.as_deref()), model))
+    }
+
+    /// In two columns, adds a line along each source, over ±2 of its standard deviations.
+    pub(crate) fn with_sources(&self, mut panel: Panel, model: &vbica::Model) -> Panel {
+        let (x, y) = self.view();
+        let is_near =
+            |value: f64, (low, high): Range| (2.0 * low - high..=2.0 * high - low).contains(&value);
+        for cluster in model.clusters().iter().filter(|_| model.columns() == 2) {
             for direction in cluster.mixing.columns() {
-                let ends = [-2.0, 2.0].map(|deviations| {
-                    self.place((&direction * deviations + &cluster.centre).view())
-                });
-                let is_near = |value: f64, (low, high): (f64, f64)| {
-                    (2.0 * low - high..=2.0 * high - low).contains(&value)
-                };
+                let ends = [-2.0, 2.0].map(|reach| &direction * reach + &cluster.centre);
+                let ends = ends.map(|end| (end[0], end[1]));
                 if ends
                     .iter()
                     .all(|end| is_near(end.0, x) && is_near(end.1, y))
@@ -148,24 +118,90 @@ impl Plane {
                 }
             }
         }
-        Ok(panel)
+        panel
+    }
+
+    /// The rows in the colours of their `groups`, one for each row of the sample. With `names`
+    /// there is a legend, in which the last name stands for the rows of no group.
+    pub(crate) fn grouped(
+        &self,
+        title: &str,
+        groups: &[Option<usize>],
+        names: Option<&[String]>,
+    ) -> Panel {
+        let (x, y) = self.view();
+        let in_view = |&&(_, point): &&(usize, Point)| {
+            (x.0..=x.1).contains(&point.0) && (y.0..=y.1).contains(&point.1)
+        };
+        let shown = self.points.iter().filter(in_view);
+        let mut shown: Vec<_> = shown.map(|&(t, point)| (groups[t], point)).collect();
+        shown.sort_by_key(|&(group, _)| group.unwrap_or(usize::MAX));
+        let size = if shown.len() <= SPARSE_POINTS {
+            1.35
+        } else {
+            1.0
+        };
+        let title = match self.points.len() - shown.len() {
+            far if far == 0 || title.is_empty() => title.to_owned(),
+            far => format!("{title} ({far} far out, not shown)"),
+        };
+        let mut panel = Panel::new(title)
+            .x_label(&self.labels[0])
+            .y_label(self.labels.get(1).map_or("density", String::as_str));
+        for own in shown.chunk_by(|a, b| a.0 == b.0) {
+            let (group, points) = (own[0].0, own.iter().map(|&(_, point)| point));
+            let series = match (self.labels.len(), group) {
+                (1, None) => continue,
+                (1, _) => Series::histogram(points.map(|point| point.0), 30),
+                _ => Series::cloud(points).size(size),
+            };
+            let series = match group {
+                Some(group) => series.group(group),
+                None => series.colour(Colour::GREY),
+            };
+            panel.add(match names {
+                Some(names) => series.label(&names[group.unwrap_or(names.len() - 1)]),
+                None => series,
+            });
+        }
+        panel
+    }
+
+    /// The ranges of the axes. They take in every cluster, however small, but not wild values.
+    fn view(&self) -> (Range, Range) {
+        let range = |axis: fn(Point) -> f64| {
+            let mut own = vec![Vec::new(); self.sample.clusters];
+            for &(t, point) in &self.points {
+                if let Some(c) = self.sample.homes[t] {
+                    own[c].push(axis(point));
+                }
+            }
+            let all = bulk(self.points.iter().map(|&(_, point)| axis(point)));
+            let present = own.into_iter().filter(|own| !own.is_empty());
+            present
+                .map(bulk)
+                .fold(all, |a, b| (a.0.min(b.0), a.1.max(b.1)))
+        };
+        (range(|point| point.0), range(|point| point.1))
     }
 }
 
-/// The two leading principal axes of centred rows, by subspace iteration, which stays cheap for
-/// thousands of columns.
-fn leading_axes(rows: ArrayView2<f64>) -> Array2<f64> {
-    const PASSES: usize = 30;
-    let mut axes =
-        Array2::from_shape_fn((rows.ncols(), 2), |(n, k)| ((1 + n * (k + 2)) as f64).sin());
-    for _ in 0..PASSES {
-        axes = linalg::product(rows.t(), linalg::product(rows, axes.view()).view());
-        let (mut first, mut second): (ArrayViewMut1<f64>, ArrayViewMut1<f64>) =
-            axes.multi_slice_mut((s![.., 0], s![.., 1]));
-        first /= first.dot(&first).sqrt().max(f64::MIN_POSITIVE);
-        let overlap = first.dot(&second);
-        second.scaled_add(-overlap, &first);
-        second /= second.dot(&second).sqrt().max(f64::MIN_POSITIVE);
-    }
-    axes
+fn cluster_names(count: usize) -> Vec<String> {
+    let names = (0..count).map(|c| format!("cluster {c}"));
+    names.chain(["no cluster".to_owned()]).collect()
+}
+
+/// The directions that pick out two of the columns.
+fn picking(columns: usize, pair: [usize; 2]) -> Array2<f64> {
+    Array2::from_shape_fn((columns, 2), |(n, k)| f64::from(n == pair[k]))
+}
+
+/// An axis named after the two columns that follow it most closely.
+fn axis_label(correlations: ArrayView1<f64>, names: &[String]) -> String {
+    let mut columns: Vec<_> = correlations.into_iter().zip(names).collect();
+    columns.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
+    let part = |&(&correlation, name): &(&f64, &String)| {
+        format!("{} {name}", if correlation < 0.0 { "less" } else { "more" })
+    };
+    format!("{}, {} →", part(&columns[0]), part(&columns[1]))
 }

@@ -1,14 +1,22 @@
 //! Where each column was measured, for drawing sources as maps.
 
+use std::io::Read;
 use std::path::Path;
 
-use super::input::could_mean;
+use super::names::{could_mean, unnamed_position};
 use super::words::named;
 use crate::{Error, Result};
 
 /// The name under which the built-in visual field is asked for.
 pub(crate) const VISUAL_FIELD: &str = "24-2";
 const BLIND_SPOT: [usize; 2] = [26, 35];
+/// The endings of EEGLAB's files of polar coordinates.
+const POLAR_ENDINGS: [&str; 3] = ["locs", "loc", "eloc"];
+/// Far more than such a file needs for the widest table.
+const MOST_POLAR_BYTES: u64 = 1 << 20;
+
+/// A column's name, and where it was measured.
+type Place = (String, (f64, f64));
 
 /// The modelled columns that have a position.
 pub(crate) struct Positions {
@@ -74,32 +82,39 @@ impl Positions {
         }
     }
 
-    /// Reads a table whose first column names a column of the data, with `x` and `y` beside it.
+    /// Matches a file's places to the columns by name, or in order if the data has no names.
     fn read(path: &Path, names: &[String]) -> Result<Self> {
         let refuse = |problem: String| Error::input(format!("{}: {problem}", path.display()));
-        let is_axis = |name: &str| could_mean("x", name) || could_mean("y", name);
-        let table = datasets::read_table(path, &Default::default(), &|name| !is_axis(name))?;
-        let axis = |axis| table.names.iter().position(|name| could_mean(axis, name));
-        let (Some(x), Some(y), Some(labels)) = (axis("x"), axis("y"), table.text.first()) else {
-            return Err(refuse(
-                "positions need a header and three columns: a column's name, `x` and `y`".into(),
-            ));
+        let ending = path.extension().unwrap_or_default();
+        let places = match POLAR_ENDINGS
+            .iter()
+            .any(|own| ending.eq_ignore_ascii_case(own))
+        {
+            true => polar_places(path).map_err(refuse)?,
+            false => table_places(path)?.ok_or_else(|| {
+                refuse(
+                    "positions need a header and three columns: a column's name, `x` and `y`"
+                        .into(),
+                )
+            })?,
         };
-        let place = |(column, name): (usize, &String)| {
-            let exact = labels.cells.iter().position(|label| label == name);
-            let row = exact.or_else(|| {
-                labels
-                    .cells
-                    .iter()
-                    .position(|label| could_mean(label, name))
-            })?;
-            let point = (
-                table.numbers.view()[[row, x]],
-                table.numbers.view()[[row, y]],
-            );
-            (!point.0.is_nan() && !point.1.is_nan()).then_some((column, point))
+        let matched = |find: &dyn Fn(&str) -> Option<usize>| -> (Vec<_>, Vec<_>) {
+            let place = |(column, name): (usize, &String)| {
+                let (_, point) = places.get(find(name)?)?;
+                (point.0 + point.1).is_finite().then_some((column, *point))
+            };
+            names.iter().enumerate().filter_map(place).unzip()
         };
-        let (columns, points): (Vec<_>, _) = names.iter().enumerate().filter_map(place).unzip();
+        let (mut columns, mut points) = matched(&|name| {
+            let labels = || places.iter().map(|(label, _)| label);
+            let is_alike = |label: &String| could_mean(label, name.trim_end_matches('.'));
+            let exact = labels().position(|label| label == name);
+            exact.or_else(|| labels().position(is_alike))
+        });
+        let last = names.last().and_then(|name| unnamed_position(name));
+        if columns.is_empty() && last.is_some_and(|last| last < places.len()) {
+            (columns, points) = matched(&unnamed_position);
+        }
         if columns.len() < 2 {
             return Err(refuse(format!(
                 "it gives positions for fewer than two of the modelled columns, {}",
@@ -114,9 +129,74 @@ impl Positions {
     }
 }
 
+/// Reads a table whose first column names a column of the data, if it has `x` and `y` beside it.
+fn table_places(path: &Path) -> Result<Option<Vec<Place>>> {
+    let is_axis = |name: &str| could_mean("x", name) || could_mean("y", name);
+    let table = datasets::read_table(path, &Default::default(), &|name| !is_axis(name))?;
+    let axis = |axis| table.names.iter().position(|name| could_mean(axis, name));
+    let (Some(x), Some(y), Some(labels)) = (axis("x"), axis("y"), table.text.first()) else {
+        return Ok(None);
+    };
+    let numbers = table.numbers.view();
+    let rows = labels.cells.iter().zip(numbers.outer_iter());
+    let places = rows.map(|(label, row)| (label.to_owned(), (row[x], row[y])));
+    Ok(Some(places.collect()))
+}
+
+/// Reads EEGLAB's polar coordinates, and puts the nose at the top.
+fn polar_places(path: &Path) -> Result<Vec<Place>, String> {
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(path)
+        .and_then(|file| file.take(MOST_POLAR_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|cause| cause.to_string())? as u64 > MOST_POLAR_BYTES {
+        return Err("it is too large to be a list of channels".into());
+    }
+    let place = |line: &str| {
+        let mut words = line.split_whitespace();
+        let mut number = || words.next()?.parse::<f64>().ok();
+        let (_channel, degrees, radius) = (number()?, number()?, number()?);
+        let (right, front) = degrees.to_radians().sin_cos();
+        // EEGLAB pads labels with points.
+        let label = Vec::from_iter(words)
+            .join(" ")
+            .trim_end_matches('.')
+            .to_owned();
+        Some((label, (radius * right, radius * front)))
+    };
+    let text = datasets::decode_text(&bytes);
+    let lines = text.lines().map(str::trim).zip(1..);
+    let lines = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with(['%', '#']));
+    let problem = |number| {
+        format!("line {number} must hold a channel's number, angle in degrees, radius and label")
+    };
+    lines
+        .map(|(line, number)| place(line).ok_or_else(|| problem(number)))
+        .collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn eeglab_channels_are_matched_by_label_or_in_order_with_the_nose_up() {
+        let file = tempfile::Builder::new().suffix(".locs").tempfile().unwrap();
+        let find = |text: &str, names: [&str; 2]| {
+            std::fs::write(&file, text).unwrap();
+            let found = Positions::find(Some(file.path()), &names.map(String::from))?.unwrap();
+            let tenths = |&(x, y): &(f64, f64)| [x, y].map(|x| (10.0 * x).round() as i32);
+            Ok::<_, Error>(Vec::from_iter(found.points.iter().map(tenths)))
+        };
+        let text = "1\t   0\t 0.5\t FPz.\r\n2 -90 0.3 C3\r\n3 180 0.5 Oz..\r\n";
+        assert_eq!(find(text, ["C3", "fpz"]).unwrap(), [[-3, 0], [0, 5]]);
+        assert_eq!(
+            find(text, ["column_0", "column_2"]).unwrap(),
+            [[0, 5], [0, -5]]
+        );
+        assert!(find(text, ["column_0", "column_3"]).is_err());
+        let error = find("1 0 0.5 Fz\n2 left 0.3 C3\n", ["Fz", "C3"]).unwrap_err();
+        assert!(error.to_string().contains("line 2"));
+    }
 
     #[test]
     fn the_visual_field_is_recognised_and_has_its_blind_spot_at_15_degrees() {

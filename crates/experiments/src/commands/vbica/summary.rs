@@ -1,54 +1,13 @@
 //! What a run prints and records, and its `summary.json`.
 
-use ndarray::{ArrayView1, ArrayView2};
 use report::{Table, row};
 use serde_json::{Value, json};
 use vbica::{Inference, Model};
 
-use super::Fitted;
+use super::classes::CrossTable;
+use super::fitted::{Fitted, TRAITS};
+use super::tally::{outliers, sizes};
 use crate::Run;
-
-/// The model's names for its columns, or `column_0`, `column_1`, ….
-pub(crate) fn column_names(model: &Model) -> Vec<String> {
-    match model.column_names() {
-        Some(names) => names.to_vec(),
-        None => (0..model.columns())
-            .map(|n| format!("column_{n}"))
-            .collect(),
-    }
-}
-
-/// How many rows each cluster is the likeliest for.
-pub(crate) fn sizes(inference: &Inference) -> Vec<usize> {
-    let mut sizes = vec![0; inference.probabilities.ncols()];
-    inference
-        .cluster
-        .iter()
-        .for_each(|&cluster| sizes[cluster] += 1);
-    sizes
-}
-
-/// How many rows more likely than not belong to no cluster.
-pub(crate) fn outliers(inference: &Inference) -> usize {
-    inference
-        .outlier
-        .iter()
-        .filter(|&&probability| probability > 0.5)
-        .count()
-}
-
-/// The weighted mean of `values` over the rows of `data` that hold any number.
-pub(crate) fn mean_over_rows(
-    data: ArrayView2<f64>,
-    values: ArrayView1<f64>,
-    weight: &dyn Fn(usize) -> f64,
-) -> f64 {
-    let rows = (0..data.nrows()).filter(|&row| data.row(row).iter().any(|value| !value.is_nan()));
-    let (sum, total) = rows.fold((0.0, 0.0), |(sum, total), row| {
-        (sum + weight(row) * values[row], total + weight(row))
-    });
-    sum / total
-}
 
 /// Prints the answer, warns of its weak points, and records the figures for a sweep.
 pub(crate) fn announce(fitted: &Fitted<'_>, run: &Run) {
@@ -58,7 +17,11 @@ pub(crate) fn announce(fitted: &Fitted<'_>, run: &Run) {
         .filter(|warning| !said.contains(warning))
         .for_each(|warning| run.warn(warning));
     run.say(fitted.answer());
+    fitted.restarts_in_words().inspect(|words| run.say(words));
     run.print(&fitted.cluster_table());
+    if let Some(compared) = fitted.comparison() {
+        announce_comparison(&compared, run);
+    }
     run.say(format!(
         "The evidence bound is {:.1} nats.",
         fitted.fit.evidence_bound
@@ -69,6 +32,35 @@ pub(crate) fn announce(fitted: &Fitted<'_>, run: &Run) {
         run.say(held_out.sentence());
         run.record("held_out_log_density", held_out.mean_log_density);
     }
+}
+
+/// Prints how the clusters line up with classes that the fit did not see.
+pub(crate) fn announce_comparison(compared: &CrossTable, run: &Run) {
+    run.say(compared.agreement());
+    run.print(&compared.table());
+    run.record("ari", compared.adjusted_rand_index());
+}
+
+/// The `compare` field of `summary.json`.
+pub(crate) fn of_comparison(compared: &CrossTable) -> Value {
+    json!({
+        "column": compared.column,
+        "ari": compared.adjusted_rand_index(),
+        "classes": compared.classes,
+        "counts": compared.counts,
+    })
+}
+
+/// `profiles.csv`: each cluster against the other rows, in every column.
+pub(crate) fn profiles(fitted: &Fitted<'_>) -> Table {
+    let mut table = Table::new(["column", "cluster", "low", "median", "high", "higher"]);
+    for (name, profiles) in fitted.names.iter().zip(&fitted.profiles().of_column) {
+        for (c, profile) in profiles.iter().enumerate() {
+            let [low, median, high] = profile.usual;
+            table.push(row![name, c, low, median, high, profile.higher]);
+        }
+    }
+    table
 }
 
 /// The figures that every fit gives a sweep.
@@ -144,6 +136,10 @@ pub(crate) fn of_fit(fitted: &Fitted<'_>, table: &datasets::Table, run: &Run) ->
             .iter()
             .map(|source| source.near_gaussian)
             .collect();
+        let traits = fitted.profiles().traits(c).take(TRAITS);
+        entry["traits"] = traits
+            .map(|(column, how)| json!({ "column": fitted.names[column], "is": how }))
+            .collect();
     }
     let restart = |restart: &vbica::Restart| {
         json!({
@@ -160,6 +156,9 @@ pub(crate) fn of_fit(fitted: &Fitted<'_>, table: &datasets::Table, run: &Run) ->
     summary["noise"] = json!(fit.model.noise_model().name());
     summary["degrees_of_freedom"] = json!(fit.model.degrees_of_freedom());
     summary["restarts"] = fit.restarts.iter().map(restart).collect();
+    if let Some(compared) = fitted.comparison() {
+        summary["compare"] = of_comparison(&compared);
+    }
     if let Some(held_out) = fitted.held_out {
         summary["held_out"] = json!(held_out);
     }

@@ -33,3 +33,13 @@ pub(crate) fn counts_in_words(counts: &[usize]) -> String {
 pub(crate) fn named(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     joined(names.into_iter().map(|name| format!("`{}`", name.as_ref())))
 }
+
+/// A share as a whole percentage, which is 0% or 100% only if it is exactly that.
+pub(crate) fn percent(share: f64) -> String {
+    match 100.0 * share {
+        0.0 => "0%".to_owned(),
+        ..1.0 => "under 1%".to_owned(),
+        100.0.. => "100%".to_owned(),
+        percent => format!("{:.0}%", percent.min(99.0)),
+    }
+}

@@ -1,28 +1,12 @@
 //! Measures of how well found clusters and sources agree with true ones.
 
-use std::collections::BTreeMap;
-
 use ndarray::{Array2, ArrayView1, ArrayView2};
+
+use crate::commands::vbica::classes;
 
 /// The adjusted Rand index of two labellings: 1 if they group the rows alike, about 0 by chance.
 pub(crate) fn adjusted_rand_index(labels: impl IntoIterator<Item = (usize, usize)>) -> f64 {
-    let (mut both, mut first, mut second) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-    let mut rows = 0.0;
-    for (a, b) in labels {
-        *both.entry((a, b)).or_insert(0.0) += 1.0;
-        *first.entry(a).or_insert(0.0) += 1.0;
-        *second.entry(b).or_insert(0.0) += 1.0;
-        rows += 1.0;
-    }
-    let pairs = |count: f64| count * (count - 1.0) / 2.0;
-    let together: f64 = both.into_values().map(pairs).sum();
-    let [first, second] =
-        [first, second].map(|counts| counts.into_values().map(pairs).sum::<f64>());
-    if together == first && together == second {
-        return 1.0;
-    }
-    let by_chance = first * second / pairs(rows);
-    (together - by_chance) / ((first + second) / 2.0 - by_chance)
+    classes::adjusted_rand_index(labels.into_iter().map(|pair| (pair, 1.0)))
 }
 
 /// The signal that stands for a true source.

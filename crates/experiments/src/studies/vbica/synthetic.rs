@@ -8,7 +8,7 @@ use super::methods::{self, SUFFIXES, push};
 use super::outcome::Outcome;
 use super::score::{self, Score, mean};
 use super::synthetic_figures;
-use crate::commands::vbica::fit::timed;
+use crate::commands::vbica::clock::timed;
 use crate::commands::vbica::page::Gallery;
 use crate::commands::vbica::words::{counted, joined};
 use crate::commands::vbica::{Fitted, summary};

@@ -2,6 +2,7 @@
 
 mod apply;
 mod base;
+mod classes;
 mod columns;
 mod fetch;
 mod files;

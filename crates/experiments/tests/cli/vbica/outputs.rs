@@ -60,7 +60,9 @@ fn a_fit_writes_every_file_with_its_fields() {
     }
     let report = sandbox.read("fit/report.html");
     assert!(report.contains("The 300 rows form 2 clusters, with 2 independent sources each."));
-    for name in ["clusters", "sources", "mixing", "evidence"] {
+    for name in [
+        "clusters", "profiles", "pairs", "sources", "mixing", "evidence",
+    ] {
         assert!(
             ["svg", "png"]
                 .iter()
@@ -68,6 +70,26 @@ fn a_fit_writes_every_file_with_its_fields() {
         );
     }
     assert!(!sandbox.path("fit/imputed.csv").exists());
+}
+
+#[test]
+fn each_cluster_is_described_in_the_users_own_columns() {
+    let fitted = fit(csv(&base()), &["--restarts", "1"]);
+    // The second cluster's centre is (9, −7, 8, 6), and the first's is 0.
+    for found in fitted.summary["clusters"][1]["traits"].as_array().unwrap() {
+        assert_eq!(
+            found["is"],
+            if found["column"] == "b" {
+                "low"
+            } else {
+                "high"
+            }
+        );
+    }
+    let profiles = fitted.sandbox.csv("fit/profiles.csv");
+    let medians = [0.0, 9.0, 0.0, -7.0, 0.0, 8.0, 0.0, 6.0];
+    assert_abs_diff_eq!(profiles.numbers("median")[..], medians, epsilon = 0.5);
+    assert!(fitted.sandbox.read("fit/report.html").contains("low b"));
 }
 
 #[test]

@@ -1,0 +1,85 @@
+//! The report's sections on the clusters: what they are, how sure they are, and how they differ.
+
+use report::{Cell, Page, Table, format_number};
+
+use super::gallery::Gallery;
+use crate::commands::vbica::differences::PROFILE_COLUMNS;
+use crate::commands::vbica::fitted::Fitted;
+use crate::commands::vbica::words::percent;
+
+/// A row with this probability of its cluster is called clear.
+const CLEAR: f64 = 0.9;
+
+pub(super) fn add(fitted: &Fitted<'_>, gallery: &Gallery, page: &mut Page) {
+    page.heading("The clusters").paragraph(
+        "A cluster is a group of rows that are alike. Its weight is its share of the rows.",
+    );
+    page.table(&fitted.cluster_table());
+    gallery.show("clusters", page);
+    if let Some(crossed) = fitted.comparison() {
+        page.heading(format!("Compared with `{}`", crossed.column))
+            .paragraph(format!(
+                "The fit did not see this column. {}",
+                crossed.agreement()
+            ))
+            .table(&crossed.table());
+        gallery.show("compare", page);
+    }
+    add_certainty(fitted, gallery, page);
+    if fitted.clusters().len() > 1 {
+        page.heading("How the clusters differ");
+        gallery.show("centres", page);
+        gallery.show("profiles", page);
+        page.paragraph(
+            "The table gives each cluster's middle value, and in brackets the range that holds 80% of its rows. The most telling columns come first; `profiles.csv` has them all.",
+        );
+        page.table(&profile_table(fitted));
+        gallery.show("pairs", page);
+    }
+}
+
+fn add_certainty(fitted: &Fitted<'_>, gallery: &Gallery, page: &mut Page) {
+    let mut findings = Vec::new();
+    if fitted.clusters().len() > 1 {
+        let (inference, sample) = (&fitted.inference, fitted.sample());
+        let is_clear = |row: usize| inference.probabilities[[row, inference.cluster[row]]] >= CLEAR;
+        let rows = sample.rows.iter().zip(&sample.weights);
+        let clear: f64 = rows
+            .filter(|&(&row, _)| is_clear(row))
+            .map(|row| row.1)
+            .sum();
+        findings.push(format!(
+            "{} of the rows belong clearly to one cluster, with a probability of at least {}.",
+            percent(clear / sample.weights.iter().sum::<f64>()),
+            percent(CLEAR)
+        ));
+    }
+    findings.extend(fitted.restarts_in_words().map(|agreement| {
+        agreement + " A cluster's stability, in the table above, is 1 if every search gave it the same rows."
+    }));
+    if !findings.is_empty() {
+        page.heading("How sure this is").list(findings);
+        gallery.show("alternatives", page);
+    }
+}
+
+fn profile_table(fitted: &Fitted<'_>) -> Table {
+    let clusters = (0..fitted.clusters().len()).map(|c| format!("cluster {c}"));
+    let mut table = Table::new(["column".to_owned()].into_iter().chain(clusters));
+    for n in fitted.profiles().separating(PROFILE_COLUMNS) {
+        let cells = fitted.profiles().of_column[n].iter().map(|profile| {
+            let [low, middle, high] = profile.usual.map(short);
+            match profile.usual[1].is_nan() {
+                true => Cell::blank(),
+                false => Cell::quantity(format!("{middle} ({low} to {high})")),
+            }
+        });
+        table.push([Cell::from(&fitted.names[n])].into_iter().chain(cells));
+    }
+    table
+}
+
+/// A value as the user recorded it, or rounded if that is shorter.
+fn short(value: f64) -> String {
+    std::cmp::min_by_key(format_number(value), value.to_string(), String::len)
+}
