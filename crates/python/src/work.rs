@@ -69,7 +69,7 @@ pub(crate) fn figures(py: Python<'_>, drawn: Vec<(String, report::Rendered)>) ->
 #[pyclass(frozen, module = "varmix._native")]
 pub(crate) struct Work {
     threads: usize,
-    verbose: bool,
+    session: Session,
 }
 
 #[pymethods]
@@ -77,7 +77,13 @@ impl Work {
     /// No `threads` means one per core.
     #[new]
     pub(crate) fn new(threads: usize, verbose: bool) -> Self {
-        Self { threads, verbose }
+        let session = Session::new(verbose);
+        Self { threads, session }
+    }
+
+    /// Asks its calls to give up, from any thread.
+    fn stop(&self) {
+        self.session.stop();
     }
 }
 
@@ -93,7 +99,7 @@ impl Work {
             .build();
         let pool = pool
             .map_err(|error| PyRuntimeError::new_err(format!("cannot start threads: {error}")))?;
-        let session = &Session::new(self.verbose);
+        let session = &self.session;
         py.detach(|| {
             let (sender, receiver) = mpsc::channel();
             pool.in_place_scope(|scope| {

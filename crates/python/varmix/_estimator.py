@@ -1,9 +1,11 @@
 """What the two estimators share: threads, options, fitted state and files."""
 
 import os
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -18,8 +20,11 @@ from varmix._native import IcaFit, LdccFit, Work
 from varmix._settings import FilePath, Floats, Seed, assignments
 
 Core = TypeVar("Core", IcaFit, LdccFit)
+Result = TypeVar("Result")
 
 MOST_THREADS = 1024
+#: Seconds between looks for Ctrl-C, which not every system's waits notice by themselves.
+POLL = 0.05
 
 
 class Estimator(BaseEstimator, Generic[Core]):  # type: ignore[misc]
@@ -43,13 +48,16 @@ class Estimator(BaseEstimator, Generic[Core]):  # type: ignore[misc]
 
     def save(self, path: FilePath) -> None:
         """Write the model as the command line's `model.npz`, whole or not at all."""
-        contents, path = self._fitted().model_bytes(), Path(path)
+        contents, path = self._saved(), Path(path)
         partial = path.with_name(f".{uuid4().hex}.partial")
         try:
             partial.write_bytes(contents)
             partial.replace(path)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from None
         finally:
-            partial.unlink(missing_ok=True)
+            with suppress(OSError):
+                partial.unlink()
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
@@ -60,7 +68,7 @@ class Estimator(BaseEstimator, Generic[Core]):  # type: ignore[misc]
         """
         estimator = cls()
         try:
-            estimator._adopt(estimator._core_type.load(Path(path).read_bytes()))
+            estimator._open(Path(path).read_bytes())
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
         estimator.converged_ = None
@@ -73,17 +81,41 @@ class Estimator(BaseEstimator, Generic[Core]):  # type: ignore[misc]
         check_is_fitted(self)
         return self._core
 
+    def _saved(self) -> bytes:
+        return self._fitted().model_bytes()
+
+    def _open(self, contents: bytes) -> None:
+        self._adopt(self._core_type.load(contents))
+
     def _adopt(self, core: Core) -> None:
+        names, before = core.column_names(), getattr(self, "feature_names_in_", [])
         self._core: Core = core
         self.__dict__.update(core.attributes())
         self.__dict__.pop("feature_names_in_", None)
-        # The command numbers the columns of a file that does not name them.
-        names = core.column_names()
-        if not all(name.removeprefix("column_").isdigit() and "_" in name for name in names):
+        if names and (names != numbered(len(names)) or names == list(before)):
             self.feature_names_in_ = np.array(names, dtype=object)
 
     def _names(self) -> list[str]:
         return list(getattr(self, "feature_names_in_", []))
+
+    def _call(self, job: Callable[[Work], Result]) -> Result:
+        """Do a long call of the core. Ctrl-C returns at once, and the core then stops by itself."""
+        work = self._work()
+        future: Future[Result] = Future()
+
+        def run() -> None:
+            try:
+                future.set_result(job(work))
+            except BaseException as error:
+                future.set_exception(error)
+
+        try:
+            threading.Thread(target=run, daemon=True).start()
+            while not wait([future], POLL).done:
+                pass
+        finally:
+            work.stop()
+        return future.result()
 
     def _refine(self, measure: Callable[[bytes], bytes]) -> None:
         """Continue the fit from `measure`, which gives the data's statistics under a model."""
@@ -124,3 +156,8 @@ class Estimator(BaseEstimator, Generic[Core]):  # type: ignore[misc]
                     message = message.replace(f"`{key}`", f"`{name}`")
             error.args = (message,)
             raise
+
+
+def numbered(count: int) -> list[str]:
+    """What the command calls the columns of a file that does not name them."""
+    return [f"column_{n}" for n in range(count)]

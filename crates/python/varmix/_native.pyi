@@ -17,6 +17,7 @@ def run_parcel(work: Work, parcel: _Parcel, copies: list[Path]) -> _Returned: ..
 
 class Work:
     def __init__(self, threads: int, verbose: bool) -> None: ...
+    def stop(self) -> None: ...
 
 class _Fit:
     @classmethod

@@ -15,9 +15,16 @@ FilePath: TypeAlias = str | os.PathLike[str]
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 
+def unmasked(values: Any) -> Any:
+    """A masked array with NaN in its masked cells. Anything else is returned as it is."""
+    if not isinstance(values, np.ma.MaskedArray):
+        return values
+    return np.where(values.mask, np.nan, values.data) if np.ma.is_masked(values) else values.data
+
+
 def aligned(values: ArrayLike) -> Floats:
     """An array that Rust can read in place. Only one of another type, or unaligned, is copied."""
-    array = np.asarray(values, dtype=np.float64)
+    array = np.asarray(unmasked(values), dtype=np.float64)
     return array if array.flags.aligned else array.copy()
 
 
