@@ -25,8 +25,7 @@ pub(super) fn add(fitted: &Fitted<'_>, page: &mut Page) {
     }
     page.paragraph(format!(
         "The lower bound on the log evidence is {:.1} nats; on the same data, higher is better. The fit {} after {} \
-         iterations. The finishing steps give the sources more Gaussians, which sharpens the unmixing \
-         but can lower the bound.",
+         iterations.",
         fit.evidence_bound,
         if fit.converged { "converged" } else { "was stopped, not yet converged," },
         fit.iterations
