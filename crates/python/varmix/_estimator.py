@@ -106,7 +106,7 @@ class Estimator(BaseEstimator, Generic[Core]):  # type: ignore[misc]
         def run() -> None:
             try:
                 future.set_result(job(work))
-            except BaseException as error:
+            except BaseException as error:  # noqa: BLE001 (the caller raises it)
                 future.set_exception(error)
 
         try:
