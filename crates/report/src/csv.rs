@@ -44,8 +44,11 @@ impl CsvLine {
     pub fn number(&mut self, value: f64) -> &mut Self {
         self.blank();
         if !value.is_nan() {
-            self.bytes
-                .extend_from_slice(ryu::Buffer::new().format(value).as_bytes());
+            let mut buffer = zmij::Buffer::new();
+            match buffer.format(value) {
+                large if value.abs() >= 1e16 => self.bytes.extend(large.replace('+', "").bytes()),
+                text => self.bytes.extend_from_slice(text.as_bytes()),
+            }
         }
         self
     }

@@ -65,7 +65,7 @@ pub(crate) fn escape_html(text: &str) -> String {
 pub(crate) fn escape_markdown(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in one_line(text).chars() {
-        if matches!(c, '\\' | '|' | '<' | '*' | '`' | '[' | '&') {
+        if r"\|<*`[&_~$".contains(c) {
             escaped.push('\\');
         }
         escaped.push(c);

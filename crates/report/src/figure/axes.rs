@@ -2,55 +2,16 @@
 
 use super::axis::{Axis, Extent, Scale, Tick};
 use super::field::Field;
+use super::panel::Panel;
+use super::plot::{Plot, SMALLEST_SIDE, frame};
 use super::series::Marks;
-use super::style::Colour;
-use super::{LABEL_SIZE, LINE_HEIGHT, Panel, TICK_SIZE};
-use crate::paint::{Anchor, Area, Point, Scene, Text, font};
+use super::style::{Colour, LABEL_SIZE, LINE_HEIGHT, TICK_LENGTH, TICK_SIZE};
+use crate::paint::{Anchor, Area, Scene, Text, font};
 
-pub(super) const TICK_LENGTH: f64 = 4.0;
 const TITLE_SIZE: f64 = 13.0;
 const PADDING: f64 = 7.0;
 /// Longer names of categories are cut short.
 const WIDEST_TICK_LABEL: f64 = 130.0;
-/// The data keeps this much room however long the labels are.
-const SMALLEST_SIDE: f64 = 20.0;
-
-/// The area that holds a panel's data, and the way into it.
-pub(super) struct Plot {
-    pub area: Area,
-    pub x: Scale,
-    pub y: Scale,
-}
-
-impl Plot {
-    pub(super) fn place(&self, (x, y): Point) -> Point {
-        self.at((self.x.share(x), self.y.share(y)))
-    }
-
-    fn at(&self, (across, up): Point) -> Point {
-        (
-            self.area.left + across * self.area.width(),
-            self.area.bottom - up * self.area.height(),
-        )
-    }
-
-    /// Gives both axes the same unit, by widening a range or else by shrinking the area.
-    fn equalise(&mut self, shrink: bool) {
-        let (width, height) = (self.area.width(), self.area.height());
-        let excess = (self.x.span() / width) / (self.y.span() / height);
-        if shrink {
-            let half_width = (width * excess.min(1.0)).max(SMALLEST_SIDE) / 2.0;
-            let half_height = (height / excess.max(1.0)).max(SMALLEST_SIDE) / 2.0;
-            let (x, top) = (self.area.centre().0, self.area.top);
-            self.area = Area::between(
-                (x - half_width, top),
-                (x + half_width, top + 2.0 * half_height),
-            );
-        } else {
-            (self.x, self.y) = (self.x.widened(1.0 / excess), self.y.widened(excess));
-        }
-    }
-}
 
 /// The labels along one axis.
 struct Labels {
@@ -61,7 +22,7 @@ struct Labels {
 
 impl Labels {
     fn new(axis: &Axis, scale: Scale, most: usize) -> Self {
-        let mut ticks = scale.ticks(&axis.categories, most);
+        let mut ticks = scale.ticks(axis, most);
         for tick in &mut ticks {
             tick.label = font::shorten(&tick.label, TICK_SIZE, WIDEST_TICK_LABEL);
         }
@@ -282,23 +243,4 @@ impl Panel {
         let name = font::shorten(&self.y.label, LABEL_SIZE, 2.0 * (y - cell.top));
         scene.text(Text::new(&name, (beside, y), LABEL_SIZE, Anchor::Middle).upright());
     }
-}
-
-pub(super) fn frame(
-    scene: &mut Scene,
-    Area {
-        left,
-        top,
-        right,
-        bottom,
-    }: Area,
-) {
-    let corners = vec![
-        (left, top),
-        (right, top),
-        (right, bottom),
-        (left, bottom),
-        (left, top),
-    ];
-    scene.line(corners, 0.8, Colour::BLACK.with_opacity(0.8));
 }

@@ -61,6 +61,8 @@ impl Extent {
 pub(super) struct Axis {
     pub label: String,
     pub log: bool,
+    /// Whether only whole numbers make sense on it.
+    pub whole: bool,
     pub range: Option<(f64, f64)>,
     pub categories: Vec<String>,
 }
@@ -144,7 +146,8 @@ impl Scale {
     }
 
     /// About `most` ticks or fewer, at round values or at evenly spaced categories.
-    pub(super) fn ticks(&self, categories: &[String], most: usize) -> Vec<Tick> {
+    pub(super) fn ticks(&self, axis: &Axis, most: usize) -> Vec<Tick> {
+        let (categories, finest) = (&axis.categories, f64::from(u8::from(axis.whole)));
         let (low, high) = (self.from.min(self.to), self.from.max(self.to));
         let most = most.max(2);
         let labelled: Vec<(f64, String)> = if !categories.is_empty() {
@@ -154,9 +157,9 @@ impl Scale {
                 .map(|(index, name)| (index as f64, name.clone()))
                 .collect()
         } else if !self.log {
-            linear_ticks(low, high, most)
+            linear_ticks(low, high, most, finest)
         } else if high - low < 1.0 {
-            linear_ticks(10f64.powf(low), 10f64.powf(high), most)
+            linear_ticks(10f64.powf(low), 10f64.powf(high), most, finest)
         } else {
             log_ticks(low, high, most)
         };
@@ -172,8 +175,8 @@ impl Scale {
 }
 
 /// Multiples of 1, 2 or 5 times a power of ten, with just enough digits to tell them apart.
-fn linear_ticks(low: f64, high: f64, most: usize) -> Vec<(f64, String)> {
-    let rough = (high - low) / most as f64;
+fn linear_ticks(low: f64, high: f64, most: usize, finest: f64) -> Vec<(f64, String)> {
+    let rough = ((high - low) / most as f64).max(finest);
     if !rough.is_normal() {
         return Vec::new();
     }
@@ -240,7 +243,7 @@ mod tests {
 
     fn labels(scale: Scale) -> Vec<String> {
         scale
-            .ticks(&[], 5)
+            .ticks(&Axis::default(), 5)
             .into_iter()
             .map(|tick| tick.label)
             .collect()

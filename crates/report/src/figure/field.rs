@@ -2,10 +2,9 @@
 
 use plotters::style::{Color, RGBColor, WHITE};
 
-use super::axes::{Plot, TICK_LENGTH, frame};
-use super::axis::{Extent, Scale};
-use super::style::Shading;
-use super::{LABEL_SIZE, LINE_HEIGHT, TICK_SIZE};
+use super::axis::{Axis, Extent, Scale};
+use super::plot::{Plot, frame};
+use super::style::{LABEL_SIZE, LINE_HEIGHT, Shading, TICK_LENGTH, TICK_SIZE};
 use crate::paint::{Anchor, Area, Picture, Point, Scene, Shape, Text, font};
 use crate::text::{fixed, format_number};
 
@@ -148,7 +147,7 @@ impl Field {
         if self.shading == Shading::Grey {
             return 0.0;
         }
-        let ticks = self.scale().ticks(&[], BAR_TICKS);
+        let ticks = self.scale().ticks(&Axis::default(), BAR_TICKS);
         let labels = ticks
             .iter()
             .map(|tick| font::width(&tick.label, TICK_SIZE))
@@ -182,10 +181,10 @@ impl Field {
             pixels,
         });
         frame(scene, area);
-        for tick in self
-            .scale()
-            .ticks(&[], BAR_TICKS.min((area.height() / LINE_HEIGHT) as usize))
-        {
+        for tick in self.scale().ticks(
+            &Axis::default(),
+            BAR_TICKS.min((area.height() / LINE_HEIGHT) as usize),
+        ) {
             let at = (
                 area.right + TICK_LENGTH,
                 area.bottom - tick.share * area.height(),

@@ -3,8 +3,9 @@
 use std::mem::discriminant;
 
 use super::marks::{BAND_OPACITY, LINE_WIDTH};
-use super::series::Marks;
-use super::{LABEL_SIZE, LINE_HEIGHT, Panel, Series};
+use super::panel::Panel;
+use super::series::{Marks, Series};
+use super::style::{LABEL_SIZE, LINE_HEIGHT};
 use crate::paint::{Anchor, Area, Point, Scene, Shape, Text, font};
 
 const SAMPLE_WIDTH: f64 = 24.0;

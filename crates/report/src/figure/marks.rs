@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::axes::Plot;
-use super::series::{Interval, Marks};
-use super::style::{Dash, Style, marker_outline};
-use super::{Series, TICK_SIZE};
+use super::plot::Plot;
+use super::series::{Interval, Marks, Series};
+use super::style::{Dash, Style, TICK_SIZE, marker_outline};
 use crate::paint::{Anchor, Area, Point, Scene, Shape, Text};
 
 pub(super) const LINE_WIDTH: f64 = 1.6;
@@ -101,16 +100,19 @@ impl Style {
     /// Draws the parts of a line that lie in `area`.
     pub(super) fn stroke(&self, scene: &mut Scene, points: &[Point], area: Area, width: f64) {
         let width = width * self.size;
-        for part in visible_parts(points, area) {
-            let pieces = match self.dash {
-                Dash::Solid => vec![part],
-                Dash::Dashed => dashes(&part, 5.0, 2.5 + width),
-                Dash::Dotted => dashes(&part, 0.6, 2.2 + width),
-            };
-            pieces
-                .into_iter()
-                .for_each(|piece| scene.line(piece, width, self.colour.solid()));
-        }
+        let dashes = match self.dash {
+            Dash::Solid => None,
+            Dash::Dashed => Some((5.0, 2.5 + width)),
+            Dash::Dotted => Some((0.6, 2.2 + width)),
+        };
+        let line = |points| Shape::Line {
+            points,
+            width,
+            colour: self.colour.solid(),
+            dashes,
+        };
+        let parts = visible_parts(points, area);
+        scene.shapes.extend(parts.into_iter().map(line));
     }
 
     /// Draws a marker at each point in `area`: smaller and paler when there are many.
@@ -201,27 +203,4 @@ fn visible_parts(points: &[Point], area: Area) -> Vec<Vec<Point>> {
         }
     }
     parts
-}
-
-/// Cuts a line into pieces `on` long with gaps `off` long.
-fn dashes(points: &[Point], on: f64, off: f64) -> Vec<Vec<Point>> {
-    let mut pieces = vec![vec![points[0]]];
-    let (mut inked, mut left) = (true, on);
-    for pair in points.windows(2) {
-        let (mut from, to) = (pair[0], pair[1]);
-        while distance(from, to) > left {
-            from = between(from, to, left / distance(from, to));
-            match pieces.last_mut() {
-                Some(piece) if inked => piece.push(from),
-                _ => pieces.push(vec![from]),
-            }
-            inked = !inked;
-            left = if inked { on } else { off };
-        }
-        left -= distance(from, to);
-        if let Some(piece) = pieces.last_mut().filter(|_| inked) {
-            piece.push(to);
-        }
-    }
-    pieces
 }

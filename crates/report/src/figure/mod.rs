@@ -6,6 +6,7 @@ mod field;
 mod legend;
 mod marks;
 mod panel;
+mod plot;
 mod series;
 mod style;
 
@@ -19,9 +20,6 @@ use crate::paint::{Anchor, Area, Scene, Text, font};
 use legend::Legend;
 
 const TITLE_SIZE: f64 = 15.0;
-const LABEL_SIZE: f64 = 12.0;
-const TICK_SIZE: f64 = 11.0;
-const LINE_HEIGHT: f64 = 16.0;
 const MARGIN: f64 = 6.0;
 
 /// A figure's two files.
@@ -83,8 +81,7 @@ impl Figure {
 
     /// Draws the figure.
     pub fn render(&self) -> Rendered {
-        let scene = self.scene();
-        let (svg, png) = rayon::join(|| scene.to_svg(&self.title), || scene.to_png());
+        let (svg, png) = self.scene().render(&self.title);
         Rendered { svg, png }
     }
 

@@ -1,8 +1,8 @@
 //! One set of axes and what it holds.
 
-use super::Series;
 use super::axis::{Axis, Extent};
 use super::field::{Field, Places};
+use super::series::Series;
 use super::style::{Colour, Shading};
 
 /// The height of a triangle with sides of 1.
@@ -127,6 +127,13 @@ impl Panel {
     #[must_use]
     pub fn log_x(mut self) -> Self {
         self.x.log = true;
+        self
+    }
+
+    /// Puts the horizontal axis' ticks at whole numbers only.
+    #[must_use]
+    pub fn whole_x(mut self) -> Self {
+        self.x.whole = true;
         self
     }
 

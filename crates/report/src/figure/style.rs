@@ -7,6 +7,11 @@ use plotters::style::{RGBAColor, RGBColor};
 
 use crate::paint::Point;
 
+pub(super) const LABEL_SIZE: f64 = 12.0;
+pub(super) const TICK_SIZE: f64 = 11.0;
+pub(super) const LINE_HEIGHT: f64 = 16.0;
+pub(super) const TICK_LENGTH: f64 = 4.0;
+
 /// The colour of a series.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Colour(u32);

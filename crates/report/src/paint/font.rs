@@ -2,24 +2,22 @@
 
 use std::sync::LazyLock;
 
-use ab_glyph::{Font, FontRef, PxScaleFont, ScaleFont};
+use ttf_parser::Face;
 
-static FONT: LazyLock<FontRef<'static>> = LazyLock::new(|| {
-    FontRef::try_from_slice(dejavu::sans::regular()).expect("the embedded font is valid")
-});
+static FONT: LazyLock<Face<'static>> =
+    LazyLock::new(|| Face::parse(dejavu::sans::regular(), 0).expect("the embedded font is valid"));
 
-/// The font with an em of `size`, as CSS counts sizes.
-pub(super) fn at_size(size: f64) -> PxScaleFont<&'static FontRef<'static>> {
-    let font: &FontRef = &FONT;
-    let em = font.units_per_em().expect("the embedded font is valid");
-    font.into_scaled(size as f32 * font.height_unscaled() / em)
+/// Whether the embedded font has every character of `text`.
+pub(super) fn covers(text: &str) -> bool {
+    text.chars().all(|c| FONT.glyph_index(c).is_some())
 }
 
+/// A character that the font lacks gets a whole em, as Chinese and Korean ones need.
 pub(crate) fn width(text: &str, size: f64) -> f64 {
-    let font = at_size(size);
-    text.chars()
-        .map(|c| f64::from(font.h_advance(font.glyph_id(c))))
-        .sum()
+    let em = FONT.units_per_em();
+    let advance = |c| FONT.glyph_hor_advance(FONT.glyph_index(c)?);
+    let advances = text.chars().map(|c| f64::from(advance(c).unwrap_or(em)));
+    advances.sum::<f64>() * size / f64::from(em)
 }
 
 /// `text`, cut short with an ellipsis if it is wider than `room`.

@@ -1,46 +1,71 @@
 //! A scene as SVG.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use image::codecs::png::CompressionType;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{Anchor, Picture, Point, Scene, Shape, encode_png};
+use super::encode::encode_png;
+use super::scene::{Anchor, Picture, Point, Scene, Shape};
 use crate::text::{escape_html, one_line};
 
 /// plotters draws on whole coordinates, so the drawing is this much finer than a pixel.
-const UNITS: f64 = 10.0;
+pub(super) const UNITS: f64 = 10.0;
 /// plotters divides font sizes by this before it writes them.
 const FONT_FACTOR: f64 = 1.24;
+/// Neighbouring shapes lie near each other, so small groups let a renderer skip what is out of sight.
+const GROUP_SIZE: usize = 8;
+/// From the middle of a line of text down to its baseline, in ems. plotters' own way to say this,
+/// `dy`, moves only the last letter of Arabic or Hebrew, so it is taken out.
+const BASELINE: f64 = 0.273;
 const FONT_FAMILY: &str = "DejaVu Sans, Verdana, sans-serif";
+/// The attributes that every drawing's `svg` element has.
+pub(super) const ROOT: &str =
+    r#"xmlns="http://www.w3.org/2000/svg" stroke-linejoin="round" stroke-linecap="round""#;
 
 fn units((x, y): Point) -> (i32, i32) {
     ((x * UNITS).round() as i32, (y * UNITS).round() as i32)
 }
 
 impl Scene {
-    pub(crate) fn to_svg(&self, title: &str) -> String {
-        let (width, height) = units(self.size);
-        let mut drawn = String::new();
-        {
-            let mut backend = SVGBackend::with_string(&mut drawn, (width as u32, height as u32));
-            for shape in &self.shapes {
-                draw(&mut backend, shape);
-            }
+    /// The shapes as groups of SVG elements, in [`UNITS`].
+    pub(super) fn elements(&self) -> String {
+        let dashes = |shape: &Shape| match shape {
+            Shape::Line { dashes, .. } => dashes.map(units),
+            _ => None,
+        };
+        let mut elements = String::new();
+        let alike = self.shapes.chunk_by(|a, b| dashes(a) == dashes(b));
+        for shapes in alike.flat_map(|alike| alike.chunks(GROUP_SIZE)) {
+            let mut drawn = String::new();
+            let mut backend = SVGBackend::with_string(&mut drawn, (0, 0));
+            shapes.iter().for_each(|shape| draw(&mut backend, shape));
+            drop(backend);
+            let (_, inside) = drawn.split_once(">\n").expect("SVG opens with a tag");
+            let inside = inside.trim_end().trim_end_matches("</svg>");
+            elements += &match dashes(&shapes[0]) {
+                Some((on, off)) => format!("<g stroke-dasharray=\"{on} {off}\">\n{inside}</g>\n"),
+                None => format!("<g>\n{inside}</g>\n"),
+            };
         }
-        // plotters' own opening tag would show the drawing at its fine scale.
-        let (_, shapes) = drawn
-            .split_once('>')
-            .expect("an SVG document opens with a tag");
+        // An element's own opacity would make a viewer draw it on a layer of its own. Text cannot
+        // be taken for these, since its quotation marks are escaped.
+        (elements.replace("fill=\"none\" opacity=", "fill=\"none\" stroke-opacity="))
+            .replace("\" opacity=", "\" fill-opacity=")
+            .replace("<polygon opacity=", "<polygon fill-opacity=")
+            .replace(" dy=\"0.5ex\"", "")
+            .replace("<rect ", "<rect shape-rendering=\"crispEdges\" ")
+    }
+
+    pub(super) fn to_svg(&self, title: &str, elements: &str) -> String {
+        let (width, height) = units(self.size);
+        let pictures: String = self.pictures.iter().map(image_element).collect();
         format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\" \
-             viewBox=\"0 0 {width} {height}\" role=\"img\" aria-label=\"{}\" \
-             stroke-linejoin=\"round\" stroke-linecap=\"round\">\n\
-             <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>{}{shapes}",
+            "<svg {ROOT} width=\"{}\" height=\"{}\" viewBox=\"0 0 {width} {height}\" role=\"img\" \
+             aria-label=\"{}\">\n<rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\
+             {pictures}\n{elements}</svg>\n",
             self.size.0,
             self.size.1,
             escape_html(&one_line(title)),
-            self.pictures.iter().map(image_element).collect::<String>(),
         )
     }
 }
@@ -61,6 +86,7 @@ fn draw(backend: &mut SVGBackend, shape: &Shape) {
             points,
             width,
             colour,
+            ..
         } => {
             let style = colour.stroke_width((width * UNITS).round() as u32);
             backend.draw_path(points.iter().copied().map(units), &style)
@@ -81,17 +107,17 @@ fn draw(backend: &mut SVGBackend, shape: &Shape) {
                 Anchor::Middle => HPos::Center,
                 Anchor::End => HPos::Right,
             };
-            let turn = if text.upright {
-                FontTransform::Rotate270
-            } else {
-                FontTransform::None
+            let ((x, y), drop) = (text.at, BASELINE * text.size);
+            let (turn, at) = match text.upright {
+                true => (FontTransform::Rotate270, (x + drop, y)),
+                false => (FontTransform::None, (x, y + drop)),
             };
             let style = (FONT_FAMILY, text.size * UNITS * FONT_FACTOR)
                 .into_font()
                 .transform(turn)
                 .color(&text.colour)
                 .pos(Pos::new(side, VPos::Center));
-            backend.draw_text(&text.text, &style, units(text.at))
+            backend.draw_text(&text.text, &style, units(at))
         }
     };
     drawn.expect("drawing into a string cannot fail");
@@ -109,20 +135,12 @@ fn image_element(picture: &Picture) -> String {
         }
     };
     let (across, down) = (block(columns), block(rows));
-    let mut rgb = Vec::new();
-    for row in picture.pixels.chunks(columns) {
-        let line: Vec<u8> = row
-            .iter()
-            .flat_map(|c| [c.0, c.1, c.2].repeat(across))
-            .collect();
-        rgb.extend(line.repeat(down));
-    }
-    let png = encode_png(
-        &rgb,
-        (columns * across) as u32,
-        (rows * down) as u32,
-        CompressionType::Default,
-    );
+    let png = encode_png((columns * across, rows * down), &mut |write| {
+        for row in picture.pixels.chunks(columns) {
+            let line = row.iter().flat_map(|c| [c.0, c.1, c.2].repeat(across));
+            write(&Vec::from_iter(line).repeat(down));
+        }
+    });
     let (x, y) = units((picture.area.left, picture.area.top));
     let (width, height) = units((picture.area.width(), picture.area.height()));
     format!(

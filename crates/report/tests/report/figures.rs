@@ -2,6 +2,14 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use report::{Colour, Figure, Panel, Series, simplex_point};
 
+/// The rows of a PNG file.
+fn pixels(file: &[u8]) -> Vec<Vec<[u8; 3]>> {
+    let decoder = png::Decoder::new(std::io::Cursor::new(file));
+    let mut reader = decoder.read_info().unwrap();
+    let row = || Some(reader.next_row().unwrap()?.data().as_chunks().0.to_vec());
+    std::iter::from_fn(row).collect()
+}
+
 /// A panel of every kind, all from the same points.
 fn gallery(points: &[(f64, f64)]) -> Figure {
     let xy = || points.iter().copied();
@@ -49,11 +57,10 @@ fn gallery(points: &[(f64, f64)]) -> Figure {
 fn both_files_show_the_data() {
     let points: Vec<_> = (0..12).map(f64::from).map(|x| (x, 1.5 + x.sin())).collect();
     let rendered = gallery(&points).render();
-    let image = image::load_from_memory(&rendered.png).unwrap().into_rgb8();
-    assert_eq!(image.width(), 2 * (3 * 330 + 12));
-    let green = image
-        .pixels()
-        .filter(|pixel| pixel.0 == [0x00, 0x9e, 0x73])
+    let image = pixels(&rendered.png);
+    assert_eq!(image[0].len(), 2 * (3 * 330 + 12));
+    let green = (image.iter().flatten())
+        .filter(|&&pixel| pixel == [0x00, 0x9e, 0x73])
         .count();
     assert!(green > 10_000, "the bars cover {green} pixels");
     for expected in [
@@ -87,11 +94,9 @@ fn a_huge_scatter_is_thinned_but_keeps_its_outlier() {
     let panel = Panel::new("").with(Series::scatter(cloud.chain([(3.0, 3.0)])));
     let rendered = Figure::new("").panel(panel).render();
     assert!(rendered.svg.len() < 400_000);
-    let image = image::load_from_memory(&rendered.png).unwrap().into_rgb8();
-    let mut top_right = image
-        .enumerate_pixels()
-        .filter(|&(x, y, _)| x > 1100 && y < 100);
-    assert!(top_right.any(|(_, _, pixel)| pixel[2] > pixel[0].saturating_add(50)));
+    let image = pixels(&rendered.png);
+    let mut top_right = image[..100].iter().flat_map(|row| &row[1100..]);
+    assert!(top_right.any(|pixel| pixel[2] > pixel[0].saturating_add(50)));
 }
 
 fn awkward_value() -> impl Strategy<Value = f64> {

@@ -149,6 +149,8 @@ fn scale(panel: Panel, axis: &Axis) -> (Panel, Option<Vec<f64>>) {
     else {
         return (panel.x_categories(axis.labels()), None);
     };
+    let is_whole = numbers.iter().all(|number| number.fract() == 0.0);
+    let panel = if is_whole { panel.whole_x() } else { panel };
     let mut sorted = numbers.clone();
     sorted.sort_by(f64::total_cmp);
     let (low, middle, high) = (
