@@ -2,46 +2,37 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-/// The byte-order mark as UTF-8.
-pub(crate) const UTF_8_MARK: &[u8] = b"\xEF\xBB\xBF";
+/// The detector is slow, and has seen enough this far past the first byte that is not ASCII.
+const DETECTED_BYTES: usize = 1 << 16;
 
-/// Decodes UTF-8 or UTF-16, with or without a byte-order mark, or failing those Windows-1252.
+/// Decodes UTF-8 or UTF-16, or else the older encoding that the bytes most resemble.
 ///
 /// ```
 /// assert_eq!(datasets::decode_text(b"\xFF\xFEa\0=\x001\0"), "a=1");
 /// assert_eq!(datasets::decode_text(b"caf\xE9"), "café");
 /// ```
 pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
-    match utf_16(bytes) {
-        Some(encoding) => encoding.decode_with_bom_removal(bytes).0,
-        None => decode_narrow(bytes.strip_prefix(UTF_8_MARK).unwrap_or(bytes)),
-    }
+    encoding_of(bytes).decode(bytes).0
 }
 
-/// Decodes UTF-8 where the bytes are valid as that, and otherwise Windows-1252.
-pub(crate) fn decode_narrow(bytes: &[u8]) -> Cow<'_, str> {
-    match std::str::from_utf8(bytes) {
-        Ok(text) => Cow::Borrowed(text),
-        Err(_) => WINDOWS_1252.decode_without_bom_handling(bytes).0,
-    }
+pub(crate) fn encoding_of(bytes: &[u8]) -> &'static Encoding {
+    let unicode = utf_16(bytes).or_else(|| str::from_utf8(bytes).ok().map(|_| UTF_8));
+    unicode.unwrap_or_else(|| {
+        let end = Encoding::ascii_valid_up_to(bytes) + DETECTED_BYTES;
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(&bytes[..end.min(bytes.len())], end >= bytes.len());
+        detector.guess(None, Utf8Detection::Allow)
+    })
 }
 
-/// The kind of UTF-16 that starts with these bytes, if any. Without a mark it shows in the zero
-/// half of most characters, since tables and settings are mostly ASCII.
+/// The kind of UTF-16 that starts with these bytes, if any. The detector does not know UTF-16.
 pub(crate) fn utf_16(start: &[u8]) -> Option<&'static Encoding> {
-    let start = &start[..start.len().min(1024)];
-    let pairs = start.as_chunks::<2>().0;
-    let mostly_zero = |half: usize| {
-        let is_ascii = |pair: &&[u8; 2]| pair[half] == 0 && pair[1 - half] != 0;
-        2 * pairs.iter().filter(is_ascii).count() > pairs.len()
-    };
     match start {
-        [0xFF, 0xFE, ..] => Some(UTF_16LE),
-        [0xFE, 0xFF, ..] => Some(UTF_16BE),
-        _ if mostly_zero(1) => Some(UTF_16LE),
-        _ if mostly_zero(0) => Some(UTF_16BE),
+        [0xFF, 0xFE, ..] | [1..=0x7F, 0, 1..=0xFF, 0, ..] => Some(UTF_16LE),
+        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, 1..=0xFF, ..] => Some(UTF_16BE),
         _ => None,
     }
 }

@@ -77,3 +77,17 @@ pub(crate) fn listed(names: &[String]) -> String {
         more => format!("{} and {more} more", shown.join(", ")),
     }
 }
+
+/// `count` with its noun, in the plural unless it is 1.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Runs a library's parser, which may panic on a damaged `format`.
+pub(crate) fn guarded<T>(format: &str, parse: impl FnOnce() -> Parsed<T>) -> Parsed<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(parse)).unwrap_or_else(|_| {
+        Err(format!(
+            "the {format} is damaged, or holds a type that cannot be read; export it as CSV"
+        ))
+    })
+}

@@ -10,7 +10,7 @@ pub const MAX_COLUMNS: usize = 100_000;
 pub const MAX_CELLS: usize = 2_000_000_000;
 /// Bytes in one row of a text file.
 pub const MAX_LINE_BYTES: usize = 256 << 20;
-/// Bytes of an input that has to be held whole: a pipe, UTF-16 text or an unpacked workbook.
+/// Bytes of an input that has to be held whole: a pipe, text to decode or an unpacked workbook.
 pub const MAX_BUFFERED_BYTES: usize = 2 << 30;
 
 /// Refuses a table past the limits.

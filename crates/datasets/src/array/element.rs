@@ -1,10 +1,27 @@
 //! NumPy's element types.
 
+use half::f16;
+
 use crate::Labels;
-use crate::encoding::decode_narrow;
+use crate::encoding::decode_text;
 use crate::error::{Parsed, quoted};
 
 const ACCEPTED: &str = "the types accepted are floats, integers and booleans";
+/// NumPy writes the first spelling, and reads the others too.
+const OTHER_NAMES: &[(&str, &str)] = &[
+    ("f2", "e float16 half"),
+    ("f4", "f float32 single"),
+    ("f8", "d float64 double float"),
+    ("i1", "b int8 byte"),
+    ("i2", "h int16 short"),
+    ("i4", "i int32 intc"),
+    ("i8", "q l int64 int long longlong"),
+    ("u1", "B uint8 ubyte"),
+    ("u2", "H uint16 ushort"),
+    ("u4", "I uint32 uintc"),
+    ("u8", "Q L uint64 uint ulong ulonglong"),
+    ("b1", "? bool"),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Class {
@@ -26,7 +43,11 @@ pub(crate) struct Element {
 impl Element {
     /// Parses a type string such as `<f8`.
     pub(crate) fn parse(code: &str) -> Parsed<Self> {
-        let mut rest = code.trim_start_matches(['<', '>', '|', '=']).chars();
+        let name = code.trim_start_matches(['<', '>', '|', '=']);
+        let known = OTHER_NAMES
+            .iter()
+            .find(|(_, names)| names.split(' ').any(|other| other == name));
+        let mut rest = known.map_or(name, |&(usual, _)| usual).chars();
         let (letter, size) = (rest.next(), rest.as_str().parse::<u16>().unwrap_or(0));
         let (class, bytes) = match (letter, usize::from(size)) {
             (Some('f'), size @ (2 | 4 | 8)) => (Class::Float, size),
@@ -41,7 +62,7 @@ impl Element {
                     Some('c') => ("complex", "save the real part or the magnitude"),
                     Some('O') => (
                         "object",
-                        "convert it with .astype(float), or labels with .astype(str)",
+                        "save numpy.asarray(values, dtype=float), or for labels numpy.asarray(labels, dtype=str)",
                     ),
                     Some('M' | 'm') => ("date or time", "convert it with .astype(float)"),
                     _ => ("unknown", "convert it with .astype(float)"),
@@ -81,10 +102,7 @@ impl Element {
     /// `value` as an array of this type would store it, so that a code such as -99.9 can be found.
     pub(crate) fn rounded(self, value: f64) -> f64 {
         match (self.class, self.bytes) {
-            (Class::Float, 2) if value.is_normal() => {
-                let step = (value.abs().log2().floor().max(-14.0) - 10.0).exp2();
-                (value / step).round_ties_even() * step
-            }
+            (Class::Float, 2) => f16::from_f64(value).to_f64(),
             (Class::Float, 4) => f64::from(value as f32),
             _ => value,
         }
@@ -111,7 +129,15 @@ impl Element {
             Class::Float => labels.push_number(self.number(raw)),
             Class::Signed => labels.push(&self.signed(raw).to_string()),
             Class::Unsigned => labels.push(&self.bits(raw).to_string()),
-            Class::Bytes => labels.push(decode_narrow(raw).trim_end_matches('\0')),
+            Class::Bytes => labels.push(
+                decode_text(
+                    &raw[..raw
+                        .iter()
+                        .rposition(|&byte| byte != 0)
+                        .map_or(0, |last| last + 1)],
+                )
+                .as_ref(),
+            ),
             Class::Unicode => {
                 let letter = |raw| char::from_u32(self.bits(raw) as u32).unwrap_or('\u{FFFD}');
                 let text: String = raw.chunks(4).map(letter).collect();
@@ -140,7 +166,7 @@ impl Element {
     fn number(self, raw: &[u8]) -> f64 {
         let bits = self.bits(raw);
         match (self.class, raw.len()) {
-            (Class::Float, 2) => half(bits as u16),
+            (Class::Float, 2) => f16::from_bits(bits as u16).to_f64(),
             (Class::Float, 4) => f64::from(f32::from_bits(bits as u32)),
             (Class::Float, 8) => f64::from_bits(bits as u64),
             (Class::Float, _) => extended(bits),
@@ -148,18 +174,6 @@ impl Element {
             _ => bits as u64 as f64,
         }
     }
-}
-
-/// A 16-bit float: a sign, a 5-bit exponent and a 10-bit fraction.
-fn half(bits: u16) -> f64 {
-    let (exponent, fraction) = (i32::from(bits >> 10 & 0x1F), f64::from(bits & 0x3FF));
-    let size = match exponent {
-        0 => fraction * 2f64.powi(-24),
-        0x1F if fraction == 0.0 => f64::INFINITY,
-        0x1F => f64::NAN,
-        _ => (1024.0 + fraction) * 2f64.powi(exponent - 25),
-    };
-    if bits >> 15 == 1 { -size } else { size }
 }
 
 /// The x87 80-bit float in the low bits: a sign, a 15-bit exponent and a 64-bit significand.

@@ -6,7 +6,7 @@ mod npy;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Parsed, Result, listed, quoted};
-use crate::file_kind::{Input, damaged_archive};
+use crate::input::{Input, damaged_archive, leniently};
 use crate::{Labels, Matrix};
 pub(crate) use npy::Npy;
 
@@ -71,7 +71,7 @@ pub(crate) fn read_member<T>(
     let file_bytes = input.len()?;
     let mut archive = input.zip()?;
     let mut member = archive
-        .by_name(&format!("{name}.npy"))
+        .by_name_with_options(&format!("{name}.npy"), leniently())
         .map_err(damaged_archive)?;
     let stored = member.compressed_size().min(file_bytes);
     let bytes = member.size().min(stored.saturating_mul(MAX_EXPANSION));

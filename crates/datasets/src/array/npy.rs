@@ -7,7 +7,7 @@ use ndarray_npy::npy::header::Header;
 
 use super::element::Element;
 use crate::error::Parsed;
-use crate::file_kind::unreadable;
+use crate::input::unreadable;
 use crate::{Labels, Matrix, limits};
 
 /// NumPy's own reader refuses longer headers too.
@@ -149,6 +149,12 @@ fn read_header(stream: &mut dyn Read) -> Parsed<(Header, usize)> {
     }
     bytes.resize(length, 0);
     stream.read_exact(&mut bytes[12..]).map_err(unreadable)?;
+    // Python 2 wrote long integers as `60L`.
+    for at in 13..length {
+        if bytes[at] == b'L' && bytes[at - 1].is_ascii_digit() {
+            bytes[at] = b' ';
+        }
+    }
     let text = &bytes[12..];
     if text.windows(2).any(|pair| pair == b"[(") {
         return Err(Element::structured());

@@ -3,52 +3,49 @@
 use super::options::Decimal;
 
 /// What statistics packages and spreadsheets write for no value, in any letter case.
-const NO_VALUE: &[&str] = &["na", "n/a", "#n/a", "<na>", "null", "none", "."];
+const NO_VALUE: &[&str] = &["na", "n/a", "#n/a", "<na>", "null", "none", ".", "?"];
 /// Marks between groups of three digits, besides the point or comma that is not the decimal mark.
 const GROUP_MARKS: &[char] = &[' ', '\u{A0}', '\u{202F}', '\u{2009}', '\'', '’'];
+/// Signs that a spreadsheet's formats put beside a number.
+const SIGNS: &[char] = &['%', '‰', '$', '€', '£', '¥', '₹', '₩', '₽', '₺', '₪'];
+const MINUS: [char; 2] = ['-', '−'];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Cell {
     Missing,
-    /// Possibly infinite.
-    Number(f64),
+    Number(Value),
     Text,
 }
 
-/// Reads cells with one decimal mark and one set of codes for no value.
-pub(super) struct CellReader<'a> {
-    /// Either mark is taken while the file's is not yet known.
-    decimal: Option<Decimal>,
-    codes: &'a [String],
-    numeric_codes: Vec<f64>,
+/// A number as it was written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Value {
+    /// Possibly infinite.
+    pub(super) number: f64,
+    /// -1 after `<`, 1 after `>`, and otherwise 0.
+    pub(super) side: i8,
+    /// A percent or currency sign.
+    pub(super) sign: Option<char>,
 }
 
-impl<'a> CellReader<'a> {
-    pub(super) fn new(decimal: Option<Decimal>, codes: &'a [String]) -> Self {
-        let numeric_codes = numeric_codes(codes);
-        Self {
-            decimal,
-            codes,
-            numeric_codes,
-        }
-    }
+/// Reads cells with one decimal mark and one set of words for no value.
+pub(super) struct CellReader<'a> {
+    /// Either mark is taken while the file's is not yet known.
+    pub(super) decimal: Option<Decimal>,
+    pub(super) codes: Vec<&'a str>,
+}
 
-    /// A number written with a decimal comma, which would be text in the files that are written.
-    pub(super) fn with_decimal_comma(&self, text: &str) -> Option<f64> {
-        let applies = self.decimal == Some(Decimal::Comma) && text.contains(',');
-        applies.then(|| number(text, Decimal::Comma))?
-    }
-
+impl CellReader<'_> {
     pub(super) fn read(&self, text: &str) -> Cell {
-        if text.is_empty() || self.codes.iter().any(|code| code.trim() == text) {
+        if text.is_empty() || self.codes.contains(&text) {
             return Cell::Missing;
         }
-        let number = match self.decimal {
-            Some(decimal) => number(text, decimal),
-            None => any_number(text),
+        let value = match self.decimal {
+            Some(decimal) => value(text, decimal),
+            None => any_value(text),
         };
-        match number {
-            Some(value) if value.is_nan() || self.numeric_codes.contains(&value) => Cell::Missing,
+        match value {
+            Some(value) if value.number.is_nan() => Cell::Missing,
             Some(value) => Cell::Number(value),
             None if NO_VALUE.iter().any(|word| word.eq_ignore_ascii_case(text)) => Cell::Missing,
             None => Cell::Text,
@@ -56,16 +53,38 @@ impl<'a> CellReader<'a> {
     }
 }
 
-/// The codes for no value that are numbers, so that `-99` also finds `-99.0`.
-pub(super) fn numeric_codes(codes: &[String]) -> Vec<f64> {
-    codes
-        .iter()
-        .filter_map(|code| any_number(code.trim()))
-        .collect()
+fn any_value(text: &str) -> Option<Value> {
+    value(text, Decimal::Point).or_else(|| value(text, Decimal::Comma))
 }
 
 pub(super) fn any_number(text: &str) -> Option<f64> {
-    number(text, Decimal::Point).or_else(|| number(text, Decimal::Comma))
+    any_value(text).map(|value| value.number)
+}
+
+/// Parses a number that may be a limit (`<0.05`), a percentage or an amount of money.
+pub(super) fn value(text: &str, decimal: Decimal) -> Option<Value> {
+    let new = |number, side, sign| Value { number, side, sign };
+    if let Some(number) = number(text, decimal) {
+        return Some(new(number, 0, None));
+    }
+    let (side, rest) = match (text.strip_prefix(['<', '≤']), text.strip_prefix(['>', '≥'])) {
+        (Some(rest), _) => (-1, rest.trim_start_matches(['=', ' '])),
+        (_, Some(rest)) => (1, rest.trim_start_matches(['=', ' '])),
+        _ => (0, text),
+    };
+    let Some(sign) = rest.chars().find(|c| SIGNS.contains(c)) else {
+        let limit = number(rest, decimal).filter(|limit| side != 0 && limit.is_finite());
+        return limit.map(|limit| new(limit, side, None));
+    };
+    // The sign stands at either end, inside or outside a minus or an accountant's brackets.
+    let strip = |text| str::trim_matches(text, |c: char| c == sign || c.is_whitespace());
+    let rest = strip(rest);
+    let bracketed = || rest.strip_prefix('(')?.strip_suffix(')');
+    let number = match rest.strip_prefix(MINUS).or_else(bracketed) {
+        Some(size) => -number(strip(size), decimal)?,
+        None => number(rest, decimal)?,
+    };
+    Some(new(number, side, Some(sign)))
 }
 
 /// Parses a number that may have grouped thousands, a typographic minus or Fortran's exponent.
@@ -94,7 +113,7 @@ pub(super) fn number(text: &str, decimal: Decimal) -> Option<f64> {
         }
     }
     let mut plain = String::with_capacity(text.len());
-    plain.extend(text.starts_with(['-', '−']).then_some('-'));
+    plain.extend(text.starts_with(MINUS).then_some('-'));
     plain.extend(whole.chars().filter(char::is_ascii_digit));
     for c in rest.chars() {
         plain.push(match c {
@@ -108,7 +127,7 @@ pub(super) fn number(text: &str, decimal: Decimal) -> Option<f64> {
     plain.parse().ok()
 }
 
-/// Whether text is a measurement with something attached, such as `<0`, `(1.5)` or `2.5 kg`,
+/// Whether text is a measurement with something attached, such as `~0.5`, `(1.5)` or `2.5 kg`,
 /// rather than a name.
 pub(super) fn resembles_number(text: &str) -> bool {
     let after_symbols = text.trim_start_matches(|c: char| !c.is_alphanumeric());

@@ -1,64 +1,77 @@
-//! Sorts the columns of a text file or sheet into numbers and text.
+//! Sorts the columns of a table into numbers and text.
 
-use super::body::for_each_row;
-use super::cell::{Cell, CellReader, resembles_number};
+use ndarray::Array2;
+
+use super::body::Body;
+use super::cell::{Cell, CellReader, number};
+use super::census::{Census, Verdict, refusal};
+use super::codes::Codes;
+use super::contents::{Reason, Table, TextColumn};
 use super::layout::Layout;
+use super::names::{ROW_NAMES, default_name, tidy, unguarded, unique_names};
+use super::options::Decimal;
 use super::rows::Rows;
-use super::{Reason, Table, TextColumn, unique_names};
-use crate::error::{Parsed, quoted};
+use crate::error::{Parsed, counted, listed, quoted};
 use crate::{Labels, Matrix, limits};
 
-/// The name given to a first column that has none.
-pub(super) const ROW_NAMES: &str = "row_name";
-
-/// What one column was found to hold.
-#[derive(Clone, Default)]
-struct Census {
-    numbers: usize,
-    words: usize,
-    /// Words such as `<0` and `2.5 kg`.
-    near_numbers: usize,
-    first_word: Option<(usize, String)>,
-    words_differ: bool,
-    /// Whether any cell has anything in it, be it only `NA`.
-    written: bool,
+/// Every cell read as a number, or else as NaN.
+struct FirstPass {
+    numbers: Matrix,
+    lines: Vec<usize>,
+    /// The row, column and side of each limit such as `<0.05`.
+    limits: Vec<(usize, usize, i8)>,
+    census: Vec<Census>,
+    body: Body,
 }
 
-impl Census {
-    fn add_word(&mut self, line: usize, word: &str) {
-        self.words += 1;
-        self.near_numbers += usize::from(resembles_number(word));
-        let (_, first) = self
-            .first_word
-            .get_or_insert_with(|| (line, word.to_owned()));
-        self.words_differ |= first != word;
+impl FirstPass {
+    fn new(rows: &dyn Rows, layout: &Layout, readers: &[CellReader<'_>]) -> Parsed<Self> {
+        let mut census = vec![Census::default(); layout.width];
+        let (mut values, mut lines, mut limits) = (Vec::new(), Vec::new(), Vec::new());
+        let body = Body::read(rows, layout, &mut |row| {
+            limits::check_shape(lines.len() + 1, 1)?;
+            limits::reserve(&mut values, layout.width)?;
+            values.extend(census.iter_mut().enumerate().map(|(column, census)| {
+                let text = row.cell(column);
+                census.written |= !text.is_empty();
+                match readers[column].read(text) {
+                    Cell::Number(value) => {
+                        census.add_number(row.line, text, value);
+                        if value.side != 0 {
+                            limits.push((lines.len(), column, value.side));
+                        }
+                        return value.number;
+                    }
+                    Cell::Text => census.add_word(row.line, text),
+                    Cell::Missing => {}
+                }
+                f64::NAN
+            }));
+            lines.push(row.line);
+            Ok(())
+        })?;
+        if lines.is_empty() {
+            return Err("there are no rows of data".into());
+        }
+        Ok(Self {
+            numbers: Matrix::new((lines.len(), layout.width), values),
+            lines,
+            limits,
+            census,
+            body,
+        })
     }
 
-    /// Refuses a column that is meant to be numbers but has other cells, naming the first.
-    fn check(&self, name: &str, unit: &str, layout: &Layout) -> Parsed<()> {
-        let one_code = self.numbers > 1 && !self.words_differ;
-        let meant_as_numbers =
-            one_code || 2 * (self.numbers + self.near_numbers) >= self.numbers + self.words;
-        let Some((line, word)) = self.first_word.as_ref().filter(|_| meant_as_numbers) else {
-            return Ok(());
-        };
-        let others = match self.words - 1 {
-            0 => String::new(),
-            more => format!(" (nor are {more} more in this column)"),
-        };
-        let remedy = if word == name {
-            "remove the repeated header"
-        } else if layout.header.is_none() && *line == layout.first_line && self.near_numbers == 0 {
-            "pass --header true if this row holds the names, or name the cell with --missing if it stands for no value"
-        } else if self.numbers == 0 && self.words_differ {
-            "write plain numbers with one decimal mark, or leave the column out with --ignore"
-        } else {
-            "correct it, name it with --missing if it stands for no value, or leave the column out with --ignore"
-        };
-        let (name, word) = (quoted(name), quoted(word));
-        Err(format!(
-            "{unit} {line}, column {name}: {word} is not a number{others}; {remedy}"
-        ))
+    /// The marks of the `numeric` columns, if they have any.
+    fn censored(&self, numeric: &[usize]) -> Option<Array2<i8>> {
+        let mut marks = None;
+        for &(row, column, side) in &self.limits {
+            if let Ok(n) = numeric.binary_search(&column) {
+                let new = || Array2::zeros((self.lines.len(), numeric.len()));
+                marks.get_or_insert_with(new)[[row, n]] = side;
+            }
+        }
+        marks
     }
 }
 
@@ -66,114 +79,131 @@ impl Census {
 pub(super) fn read(
     rows: &dyn Rows,
     layout: &Layout,
-    cells: &CellReader<'_>,
+    decimal: Decimal,
+    codes: &Codes<'_>,
     as_text: &dyn Fn(&str) -> bool,
 ) -> Parsed<Table> {
-    let mut census = vec![Census::default(); layout.width];
-    let (mut values, mut lines) = (Vec::new(), Vec::new());
-    let skipped = for_each_row(rows, layout, &mut |row| {
-        limits::check_shape(lines.len() + 1, 1)?;
-        limits::reserve(&mut values, layout.width)?;
-        lines.push(row.line);
-        values.extend(census.iter_mut().enumerate().map(|(column, census)| {
-            let text = row.cell(column);
-            census.written |= !text.is_empty();
-            match cells.read(text) {
-                Cell::Number(value) => {
-                    census.numbers += 1;
-                    return value;
-                }
-                Cell::Text => census.add_word(row.line, text),
-                Cell::Missing => {}
-            }
-            f64::NAN
-        }));
-        Ok(())
-    })?;
-    if lines.is_empty() {
-        return Err("there are no rows of data".into());
-    }
+    let given = |column: usize| layout.header.as_ref().map_or("", |names| &names[column]);
+    let name_of = |column: usize, margin: usize| match given(column) {
+        "" => default_name(column - margin),
+        name => tidy(name),
+    };
+    let reader = |column| codes.reader(Some(decimal), Some(&name_of(column, 0)));
+    let pass = FirstPass::new(rows, layout, &Vec::from_iter((0..layout.width).map(reader)))?;
+    let (census, unit) = (&pass.census, rows.unit());
 
     // Unnamed, empty columns at the edges come from margins and trailing separators.
-    let given = |column: usize| layout.header.as_ref().map_or("", |names| &names[column]);
     let is_used = |&column: &usize| census[column].written || !given(column).is_empty();
     let first = (0..layout.width).find(is_used).unwrap_or(0);
     let end = (0..layout.width).rfind(is_used).map_or(0, |last| last + 1);
-    let has_row_names = layout.header.is_some() && ["", "Unnamed: 0"].contains(&given(first));
+    let is_unnamed =
+        |column| layout.header.is_some() && ["", "Unnamed: 0"].contains(&given(column));
+    let is_row_names =
+        |column| layout.row_names.contains(&column) || column == first && is_unnamed(first);
     let wanted: Vec<_> = (first..end)
         .map(|column| match given(column) {
-            "" if has_row_names && column == first => ROW_NAMES.to_owned(),
-            "" => super::default_name(column - first),
-            name => name.split_whitespace().collect::<Vec<_>>().join(" "),
+            "" if is_row_names(column) => ROW_NAMES.to_owned(),
+            _ => name_of(column, first),
         })
         .collect();
-    let order = unique_names(&wanted, &|_| false);
-
-    let (mut numeric, mut names, mut text) = (Vec::new(), Vec::new(), Vec::new());
-    for (column, name) in (first..end).zip(&order) {
-        let reason = if has_row_names && column == first {
-            Reason::RowNames
-        } else if as_text(name) {
-            Reason::Asked
-        } else if census[column].words > 0 {
-            census[column].check(name, rows.unit(), layout)?;
-            Reason::Text
-        } else {
-            numeric.push(column);
-            names.push(name.clone());
-            continue;
-        };
-        text.push((
-            column,
-            TextColumn {
-                name: name.clone(),
-                reason,
-                cells: Labels::default(),
-            },
-        ));
-    }
-    if !text.is_empty() {
-        for_each_row(rows, layout, &mut |row| {
-            for (column, kept) in &mut text {
-                let cell = row.cell(*column);
-                match cells
-                    .with_decimal_comma(cell)
-                    .filter(|_| census[*column].words == 0)
-                {
-                    Some(value) => kept.cells.push_number(value),
-                    None => kept.cells.push(cell),
-                }
-            }
-            Ok(())
-        })?;
-    }
-    if text
-        .iter()
-        .any(|(_, column)| column.cells.len() != lines.len())
-    {
-        return Err("the file changed while it was being read".into());
-    }
-
-    let (notes, mut warnings) = skipped.describe(layout, rows.unit());
-    for (wanted, name) in wanted
-        .iter()
-        .zip(&order)
-        .filter(|(wanted, name)| wanted != name)
-    {
-        warnings.push(format!(
-            "another column is named {}, so a later one is called {}",
-            quoted(wanted),
-            quoted(name)
-        ));
-    }
-    Ok(Table {
-        numbers: Matrix::new((lines.len(), layout.width), values).select(&numeric),
-        names,
-        text: text.into_iter().map(|(_, column)| column).collect(),
-        order,
+    let mut table = Table {
+        order: unique_names(&wanted, &|_| false),
         has_header: layout.header.is_some(),
-        notes,
-        warnings,
-        places: Some((rows.unit(), lines)),
-    })
+        notes: pass.body.notes(layout, unit),
+        warnings: pass.body.warnings(layout, unit),
+        ..Table::unnamed(Matrix::default())
+    };
+
+    let (mut numeric, mut text, mut stray) = (Vec::new(), Vec::new(), Vec::new());
+    let numbers = pass.numbers.view();
+    for ((column, name), wanted) in (first..end).zip(&table.order).zip(&wanted) {
+        table.warnings.extend((wanted != name).then(|| {
+            let (wanted, name) = (quoted(wanted), quoted(name));
+            format!("another column is named {wanted}, so a later one is called {name}")
+        }));
+        let (census, values) = (&census[column], numbers.column(column));
+        let reason = match census.verdict(values) {
+            _ if is_row_names(column) => Reason::RowNames,
+            _ if as_text(name) => Reason::Asked,
+            _ if layout.text.binary_search(&column).is_ok() => Reason::Text,
+            Verdict::Text => {
+                table.warnings.extend(census.doubt(name, values));
+                Reason::Text
+            }
+            verdict => {
+                stray.extend(matches!(verdict, Verdict::Stray).then_some((name.as_str(), census)));
+                table
+                    .zero_padded
+                    .extend(census.zero_padded.then(|| name.clone()));
+                table.names.push(name.clone());
+                numeric.push(column);
+                continue;
+            }
+        };
+        text.push(column);
+        let (name, cells) = (name.clone(), Labels::default());
+        table.text.push(TextColumn {
+            name,
+            reason,
+            cells,
+        });
+    }
+    let with_numbers = Vec::from_iter((first..end).filter(|&column| census[column].numbers > 0));
+    pass.body.check_widths(&with_numbers, layout, unit)?;
+    if !stray.is_empty() {
+        return Err(refusal(&stray, unit, layout));
+    }
+    copy_text(rows, layout, decimal, &pass, &text, &mut table.text)?;
+
+    let signed = numeric.iter().zip(&table.names);
+    let signed = signed.filter(|(column, _)| census[**column].sign().is_some());
+    let signed = Vec::from_iter(signed.map(|(_, name)| name.clone()));
+    if !signed.is_empty() {
+        table.notes.push(format!(
+            "percent or currency signs dropped from {}",
+            listed(&signed)
+        ));
+    }
+    table.censored = pass.censored(&numeric);
+    if let Some(marks) = &table.censored {
+        let count = marks.iter().filter(|&&mark| mark != 0).count();
+        table.notes.push(format!(
+            "{} given as < or > a limit",
+            counted(count, "cell")
+        ));
+    }
+    table.numbers = pass.numbers.select(&numeric);
+    table.places = Some((unit, pass.lines));
+    Ok(table)
+}
+
+/// Fills `kept` from the file's `columns`.
+fn copy_text(
+    rows: &dyn Rows,
+    layout: &Layout,
+    decimal: Decimal,
+    pass: &FirstPass,
+    columns: &[usize],
+    kept: &mut [TextColumn],
+) -> Parsed<()> {
+    if kept.is_empty() {
+        return Ok(());
+    }
+    Body::read(rows, layout, &mut |row| {
+        for (&column, kept) in columns.iter().zip(&mut *kept) {
+            let cell = row.cell(column);
+            // A number with a decimal comma would be text in the files that are written.
+            let has_comma = decimal == Decimal::Comma && cell.contains(',');
+            let is_numeric = has_comma && pass.census[column].words == 0;
+            match is_numeric.then(|| number(cell, decimal)).flatten() {
+                Some(value) => kept.cells.push_number(value),
+                None => kept.cells.push(unguarded(cell)),
+            }
+        }
+        Ok(())
+    })?;
+    match kept[0].cells.len() == pass.lines.len() {
+        true => Ok(()),
+        false => Err("the file changed while it was being read".into()),
+    }
 }

@@ -6,12 +6,11 @@
 use super::options::Separator;
 use super::rows::{More, Row, Rows};
 use crate::Labels;
-use crate::encoding::{UTF_8_MARK, decode_narrow};
 use crate::error::Parsed;
-use crate::file_kind::{Input, Stream, unreadable};
+use crate::input::{Input, Stream, unreadable};
 use crate::limits::MAX_LINE_BYTES;
 
-/// A text file, read with one separator.
+/// A UTF-8 file, read with one separator.
 pub(super) struct Delimited<'a> {
     pub(super) input: &'a Input,
     pub(super) separator: Separator,
@@ -31,7 +30,11 @@ impl Rows for Delimited<'_> {
             if row.line <= self.skip {
                 continue;
             }
-            while !split(&decode_narrow(&bytes), self.separator, &mut row.cells) {
+            while !split(
+                &String::from_utf8_lossy(&bytes),
+                self.separator,
+                &mut row.cells,
+            ) {
                 // Only a line with a quote can close the cell, so others need no second look.
                 let mut seen = bytes.len();
                 while !bytes[seen..].contains(&b'"') {
@@ -61,14 +64,17 @@ impl Rows for Delimited<'_> {
 /// A quoted cell with more line breaks than this is taken for a stray quote.
 const MAX_LINES_IN_CELL: usize = 1000;
 
+/// The byte-order mark.
+const UTF_8_MARK: &[u8] = b"\xEF\xBB\xBF";
+
 /// Lines that end in LF, CRLF or CR.
-struct Lines<'a> {
+pub(super) struct Lines<'a> {
     stream: Box<dyn Stream + 'a>,
-    count: usize,
+    pub(super) count: usize,
 }
 
 impl<'a> Lines<'a> {
-    fn new(input: &'a Input) -> Parsed<Self> {
+    pub(super) fn new(input: &'a Input) -> Parsed<Self> {
         let mut stream = input.stream()?;
         while stream
             .fill_buf()
@@ -81,7 +87,7 @@ impl<'a> Lines<'a> {
     }
 
     /// Appends the next line without its end, or returns false at the end of the file.
-    fn append_next(&mut self, line: &mut Vec<u8>) -> Parsed<bool> {
+    pub(super) fn append_next(&mut self, line: &mut Vec<u8>) -> Parsed<bool> {
         let before = line.len();
         self.count += 1;
         loop {
@@ -119,7 +125,7 @@ impl<'a> Lines<'a> {
 }
 
 /// Fills `cells` from `line`, or returns false if the line ends inside quotes.
-pub(super) fn split(line: &str, separator: Separator, cells: &mut Labels) -> bool {
+fn split(line: &str, separator: Separator, cells: &mut Labels) -> bool {
     let blanks = separator == Separator::Blank;
     let padding: &[char] = if separator == Separator::Tab {
         &[' ']

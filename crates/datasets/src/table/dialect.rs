@@ -1,18 +1,22 @@
 //! Works out a text file's separator and decimal mark.
 
-use super::cell::{any_number, number};
+use std::collections::HashSet;
+
+use super::cell::{any_number, value};
 use super::delimited::Delimited;
 use super::options::{Decimal, ReadOptions, Separator};
 use super::rows::{Row, Rows, usual_width};
 use crate::error::{Parsed, quoted};
-use crate::file_kind::Input;
+use crate::input::Input;
 
 /// How well one separator explains the top of a file.
 struct Trial {
     separator: Separator,
     sample: Vec<Row>,
     width: usize,
-    /// Characters in cells that are numbers, over the rows of the usual width.
+    /// The rows that have that width.
+    lines: usize,
+    /// Characters in their cells that are numbers.
     digits: usize,
 }
 
@@ -20,17 +24,34 @@ impl Trial {
     fn new(file: &Delimited<'_>) -> Parsed<Self> {
         let sample = file.sample()?;
         let width = usual_width(&sample);
-        let usual = sample.iter().filter(|row| row.width() == width);
-        let numbers = usual
-            .flat_map(Row::filled)
-            .filter(|cell| any_number(cell).is_some());
-        let digits = numbers.map(str::len).sum();
+        let usual = || sample.iter().filter(|row| row.width() == width);
+        let cells = usual().flat_map(Row::filled);
+        let numbers = cells.filter(|cell| any_number(cell).is_some());
         Ok(Self {
             separator: file.separator,
-            sample,
             width,
-            digits,
+            lines: usual().count(),
+            digits: numbers.map(str::len).sum(),
+            sample,
         })
+    }
+
+    /// Whether, split this way, the commas that `commas` splits on all lie in numbers or in prose.
+    fn accounts_for(&self, commas: &Self) -> bool {
+        let usual = commas
+            .sample
+            .iter()
+            .filter(|row| row.width() == commas.width);
+        let lines: HashSet<_> = usual.map(|row| row.line).collect();
+        let rows = self.sample.iter().filter(|row| lines.contains(&row.line));
+        let is_mark = |cell: &str| {
+            let is_inside = !cell.starts_with(',') && !cell.ends_with(',');
+            cell.contains(", ") || is_inside && any_number(cell).is_some()
+        };
+        let mut cells = rows.flat_map(Row::filled);
+        self.digits > 0
+            && 2 * self.lines >= commas.lines
+            && cells.all(|cell| !cell.contains(',') || is_mark(cell))
     }
 
     /// Whether rows such as `12,05` may be one column with decimal commas rather than two.
@@ -50,41 +71,49 @@ impl Trial {
     }
 }
 
-/// The separator that leaves the most of the file as numbers in rows of one width.
+/// The separator that gives the most lines one width, and leaves numbers in them.
+///
+/// Two have other uses. Commas are passed over if they are the decimal or thousands marks of
+/// numbers, and blanks, which dates and text are full of, if any other separator will do.
 pub(super) fn separator(input: &Input, options: &ReadOptions) -> Parsed<Separator> {
     use Separator::{Blank, Comma, Pipe, Semicolon, Tab};
     if let Some(separator) = options.separator {
         return Ok(separator);
     }
-    let attempt = |separator| {
+    let skip = options.skip;
+    let attempts = [Comma, Pipe, Semicolon, Tab, Blank].map(|separator| {
         Trial::new(&Delimited {
             input,
             separator,
-            skip: options.skip,
+            skip,
+        })
+    });
+    let trials = || attempts.iter().flatten();
+    let blank = trials().find(|trial| trial.separator == Blank);
+    let has_other_use = |trial: &Trial| match trial.separator {
+        Comma => trials()
+            .filter(|other| other.separator != Comma)
+            .filter(|other| other.width > 1 || options.decimal == Some(Decimal::Comma))
+            .any(|other| other.accounts_for(trial)),
+        other => other == Blank,
+    };
+    let beats_blanks = |trial: &Trial| {
+        let blank = blank.filter(|blank| blank.digits > 0);
+        blank.is_none_or(|blank| match trial.digits {
+            0 => trial.lines > blank.lines,
+            _ => 2 * trial.lines >= blank.lines,
         })
     };
-    let attempts = [Tab, Semicolon, Pipe, Comma].map(attempt);
-    let split = attempts.iter().flatten().filter(|trial| trial.width > 1);
-    // `max_by_key` takes the last of equals; the rarer character is the likelier separator.
-    let best = split.rev().max_by_key(|trial| trial.digits);
-    let blank = attempt(Blank);
+    // Of equals this takes the last, and the rarer character is the likelier separator.
+    let best = trials()
+        .filter(|trial| trial.width > 1 && !has_other_use(trial) && beats_blanks(trial))
+        .max_by_key(|trial| (trial.digits > 0, trial.lines, trial.digits));
     let Some(best) = best else {
         // A separator that met an unclosed quote may have been the right one.
-        if let Some(unclosed) = attempts.into_iter().find_map(Result::err) {
-            return Err(unclosed);
-        }
-        return blank.map(|_| Blank);
+        let is_split = trials().any(|trial| trial.width > 1 && trial.separator != Blank);
+        let unclosed = attempts.into_iter().find_map(Result::err);
+        return unclosed.filter(|_| !is_split).map_or(Ok(Blank), Err);
     };
-    let blank_is_better = |trial: &Trial| match best.separator {
-        Comma => {
-            trial.digits > best.digits
-                && (trial.width > 1 || options.decimal == Some(Decimal::Comma))
-        }
-        _ => best.digits == 0 && trial.digits > 0,
-    };
-    if blank.as_ref().is_ok_and(blank_is_better) {
-        return Ok(Blank);
-    }
     if best.separator == Comma && options.decimal.is_none() && best.may_be_one_column() {
         return Err(
             "this could be two columns of whole numbers or one with decimal commas; \
@@ -108,9 +137,11 @@ pub(super) fn decimal(
             return Ok(true);
         }
         for cell in row.filled().filter(|cell| cell.contains(['.', ','])) {
-            match (number(cell, Decimal::Point), number(cell, Decimal::Comma)) {
+            match (value(cell, Decimal::Point), value(cell, Decimal::Comma)) {
                 (Some(_), None) => points += 1,
                 (None, Some(_)) => commas += 1,
+                // Where these signs come first, the comma marks thousands.
+                (Some(_), _) if cell.starts_with(['$', '£', '¥']) => points += 1,
                 (Some(_), Some(_)) if doubtful.is_none() && cell.contains(',') => {
                     doubtful = Some((row.line, quoted(cell)));
                 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 #[non_exhaustive]
 pub struct ReadOptions {
     /// Codes that stand for no value, such as `-99` or `<0`, besides empty cells, `NA` and `NaN`.
+    /// `answer=99` is a code for the column `answer` alone.
     #[serde(deserialize_with = "codes")]
     pub missing: Vec<String>,
     /// Whether the file has one observation in each column rather than each row.
@@ -24,6 +25,11 @@ pub struct ReadOptions {
     pub sheet: Option<String>,
     /// The array of an `.npz` file.
     pub array: Option<String>,
+    /// The encoding of a text file, such as `windows-1250`.
+    pub encoding: Option<String>,
+    /// Whether to keep rows that are empty, start with `#` or look like a summary.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub keep_rows: bool,
 }
 
 /// What separates cells.

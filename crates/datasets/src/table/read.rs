@@ -2,167 +2,249 @@
 
 use std::path::Path;
 
-use super::cell::{CellReader, numeric_codes};
+use encoding_rs::UTF_8;
+
+use super::arff::Arff;
+use super::cell::number;
+use super::codes::Codes;
+use super::contents::{Reason, Table};
 use super::delimited::Delimited;
 use super::layout::Layout;
 use super::options::{Decimal, ReadOptions, Separator};
+use super::parquet::Parquet;
 use super::rows::Rows;
-use super::workbook::Sheet;
-use super::{Reason, Table, columns, dialect};
+use super::{columns, dialect, workbook};
 use crate::array::{Npy, array_names, read_member};
-use crate::error::{Error, Parsed, Result, listed, quoted};
-use crate::file_kind::{FileKind, Input};
-use crate::{Matrix, limits};
+use crate::error::{Error, Parsed, Result, guarded, listed, quoted};
+use crate::file_kind::FileKind;
+use crate::input::Input;
+use crate::{Labels, limits};
 
-/// Reads delimited text, a workbook, or an `.npy` or `.npz` array.
+/// Reads delimited text, ARFF, a workbook, Parquet, or an `.npy` or `.npz` array.
 ///
 /// Columns for whose name `as_text` is true are kept as text whatever they hold. Of the others, a
-/// column of numbers with a stray cell is an error, and so is an infinite number.
+/// column of numbers with a stray cell is an error, and so is an infinite number. A cell such as
+/// `<0.05` is read as its number, and marked in [`Table::censored`].
 pub fn read_table(
     path: &Path,
     options: &ReadOptions,
     as_text: &dyn Fn(&str) -> bool,
 ) -> Result<Table> {
-    read(Input::open(path)?, options, as_text).map_err(|message| Error::content(path, message))
-}
-
-fn read(input: Input, options: &ReadOptions, as_text: &dyn Fn(&str) -> bool) -> Parsed<Table> {
-    let kind = input.kind()?;
-    if options.sheet.is_some() && kind != FileKind::Xlsx {
-        return Err("--sheet was given, but this is not a workbook".into());
-    }
-    if options.array.is_some() && kind != FileKind::Npz {
-        return Err("--array was given, but this is not an .npz file".into());
-    }
-    // The names of a transposed table are not known until it has been turned.
-    let as_text_now = |name: &str| !options.transpose && as_text(name);
-    let mut table = match kind {
-        FileKind::Text => text(&input.into_narrow_text()?, options, &as_text_now)?,
-        FileKind::Xlsx => {
-            let sheet = Sheet::open(&input, options)?;
-            let decimal = sheet.has_fractions.then_some(Decimal::Point);
-            let name = quoted(&sheet.name);
-            let read = cells(&sheet, None, decimal, options, &as_text_now);
-            let mut table = read.map_err(|message| format!("sheet {name}: {message}"))?;
-            table.notes.insert(0, format!("sheet {name}"));
-            table
-        }
-        FileKind::Npy | FileKind::Npz => array(&input, kind, options)?,
-        FileKind::Zip => {
-            return Err(
-                "this zip archive is neither an .xlsx workbook nor an .npz file; \
-                        unpack it, or export the table as CSV"
-                    .into(),
-            );
-        }
-    };
-    if options.transpose {
-        if matches!(kind, FileKind::Text | FileKind::Xlsx) {
-            table = table.transposed()?;
-        }
-        table.notes.push("transposed".into());
-    }
-    limits::check_shape(table.rows(), table.order.len())?;
-    table.set_aside(&|name| as_text(name).then_some(Reason::Asked));
-    refuse_infinity(&table)?;
+    let table = read_table_keeping_infinities(path, options, as_text)?;
+    refuse_infinity(&table).map_err(|message| Error::content(path, message))?;
     Ok(table)
 }
 
-fn text(input: &Input, options: &ReadOptions, as_text: &dyn Fn(&str) -> bool) -> Parsed<Table> {
-    let separator = dialect::separator(input, options)?;
-    let file = Delimited {
-        input,
-        separator,
-        skip: options.skip,
-    };
-    let mut table = cells(&file, Some(separator), None, options, as_text)?;
-    if table.order.len() > 1 {
-        table
-            .notes
-            .insert(0, format!("separated by {}", separator.plural()));
-    }
-    Ok(table)
-}
-
-fn cells(
-    rows: &dyn Rows,
-    separator: Option<Separator>,
-    known_decimal: Option<Decimal>,
+/// [`read_table`], for a caller with its own advice about infinite numbers.
+pub(crate) fn read_table_keeping_infinities(
+    path: &Path,
     options: &ReadOptions,
     as_text: &dyn Fn(&str) -> bool,
-) -> Parsed<Table> {
-    let layout = Layout::find(&rows.sample()?, separator, options)?;
-    if !options.transpose {
-        limits::check_shape(1, layout.width)?;
-    }
-    let decimal = match known_decimal.or(options.decimal) {
-        Some(decimal) => decimal,
-        None => dialect::decimal(rows, layout.first_line, separator)?,
+) -> Result<Table> {
+    let reader = Reader {
+        options,
+        as_text,
+        codes: Codes::new(&options.missing),
     };
-    let reader = CellReader::new(Some(decimal), &options.missing);
-    let mut table = columns::read(rows, &layout, &reader, as_text)?;
-    if decimal == Decimal::Comma {
-        table.notes.insert(0, "decimal commas".into());
-    }
-    if !table.has_header {
-        table.notes.insert(0, "no header".into());
-    }
-    Ok(table)
+    let read = reader.read(Input::open(path)?);
+    read.map_err(|message| Error::content(path, message))
 }
 
-fn array(input: &Input, kind: FileKind, options: &ReadOptions) -> Parsed<Table> {
-    let mut notes = Vec::new();
-    let (mut numbers, rounded) = if kind == FileKind::Npz {
-        let name = match (&options.array, &array_names(input)?[..]) {
-            (Some(name), _) | (None, [name]) => name.clone(),
-            (None, names) => {
-                return Err(format!(
-                    "the file holds several arrays ({}); name one with --array",
-                    listed(names)
-                ));
+/// Sorts `columns` of text into numbers and text by the rules for a file, keeping every row.
+///
+/// ```
+/// let shares = datasets::Labels::from_iter(["<5%", "12%", "NA"]);
+/// let table = datasets::table_from_text(&["share".into()], &[shares])?;
+/// assert_eq!(table.numbers.view()[[1, 0]], 12.0);
+/// assert_eq!(table.censored().unwrap()[[0, 0]], -1);
+/// # Ok::<(), datasets::Error>(())
+/// ```
+pub fn table_from_text(names: &[String], columns: &[Labels]) -> Result<Table> {
+    let read = || {
+        let is_even = columns
+            .iter()
+            .all(|column| column.len() == columns[0].len());
+        if names.len() != columns.len() || !is_even {
+            return Err("each column needs one name, and as many cells as the others".into());
+        }
+        let (layout, codes) = (Layout::declared(names.to_vec()), Codes::new(&[]));
+        let decimal = dialect::decimal(&columns, 0, None)?;
+        let table = columns::read(&columns, &layout, decimal, &codes, &|_| false)?;
+        refuse_infinity(&table).map(|()| table)
+    };
+    read().map_err(|message| Error::content(Path::new("the table"), message))
+}
+
+struct Reader<'a> {
+    options: &'a ReadOptions,
+    as_text: &'a dyn Fn(&str) -> bool,
+    codes: Codes<'a>,
+}
+
+impl Reader<'_> {
+    fn read(&self, input: Input) -> Parsed<Table> {
+        use FileKind::{Npy, Npz, Ods, Text, Xls, Xlsx, Zip};
+        let options = self.options;
+        let kind = FileKind::of_input(&input, options.encoding.is_some())?;
+        if options.sheet.is_some() && !matches!(kind, Xlsx | Xls | Ods) {
+            return Err("--sheet was given, but this is not a workbook".into());
+        }
+        if options.array.is_some() && kind != Npz {
+            return Err("--array was given, but this is not an .npz file".into());
+        }
+        let mut table = match kind {
+            Text => self.text(input)?,
+            Xlsx | Xls | Ods => self.sheet(&input, kind)?,
+            FileKind::Parquet => guarded("Parquet file", || {
+                let (file, layout) = Parquet::open(input, options.transpose)?;
+                let single = |code: &str| Some(f64::from(code.parse::<f32>().ok()?));
+                self.cells(&file, &layout, Decimal::Point, &single)
+            })?,
+            Npy | Npz => self.array(&input, kind)?,
+            Zip => {
+                return Err("this zip archive is not an .xlsx, .ods or .npz file; \
+                            unpack it, or export the table as CSV"
+                    .into());
             }
         };
-        notes.push(format!("array {}", quoted(&name)));
-        read_member(input, &name, |array| {
-            let rounded = array.rounding();
-            Ok((array.matrix()?, rounded))
-        })?
-    } else {
-        let mut stream = input.stream()?;
-        let array = Npy::open(&mut stream, input.len()?)?;
-        let (rows, columns) = array.table_shape()?;
-        match options.transpose {
-            true => limits::check_shape(columns, rows)?,
-            false => limits::check_shape(rows, columns)?,
-        }
-        let rounded = array.rounding();
-        let mapped = match input {
-            Input::Disk(file) => array.mapped(file),
-            Input::Memory(_) => None,
+        table
+            .notes
+            .extend(options.transpose.then(|| "transposed".into()));
+        limits::check_shape(table.rows(), table.order.len())?;
+        table.set_aside(&|name| (self.as_text)(name).then_some(Reason::Asked));
+        Ok(table)
+    }
+
+    fn text(&self, input: Input) -> Parsed<Table> {
+        let (input, encoding) = input.into_utf_8(self.options.encoding.as_deref())?;
+        let mut notes =
+            Vec::from_iter((encoding != UTF_8).then(|| format!("--encoding {}", encoding.name())));
+        let mut table = if let Some((file, layout)) = Arff::open(&input)? {
+            notes.push("ARFF".into());
+            self.cells(&file, &layout, Decimal::Point, &|_| None)?
+        } else {
+            let separator = dialect::separator(&input, self.options)?;
+            let file = Delimited {
+                input: &input,
+                separator,
+                skip: self.options.skip,
+            };
+            let table = self.find_table(&file, Some(separator), None)?;
+            notes.extend(
+                (table.order.len() > 1).then(|| format!("separated by {}", separator.plural())),
+            );
+            table
         };
-        (mapped.map_or_else(|| array.matrix(), Ok)?, rounded)
-    };
-    if options.transpose {
-        numbers = numbers.transposed();
+        table.notes.splice(..0, notes);
+        Ok(table)
     }
-    let (rows, columns) = numbers.view().dim();
-    limits::check_shape(rows, columns)?;
-    let codes: Vec<_> = numeric_codes(&options.missing)
-        .into_iter()
-        .map(rounded)
-        .collect();
-    if !codes.is_empty() && numbers.values().iter().any(|value| codes.contains(value)) {
-        let mut values = numbers.into_values();
-        values
-            .iter_mut()
-            .filter(|value| codes.contains(value))
-            .for_each(|value| *value = f64::NAN);
-        numbers = Matrix::new((rows, columns), values);
+
+    fn sheet(&self, input: &Input, kind: FileKind) -> Parsed<Table> {
+        let sheet = guarded("workbook", || workbook::open(input, kind, self.options))?;
+        let name = format!("sheet {}", quoted(&sheet.name));
+        let decimal = sheet.has_fractions.then_some(Decimal::Point);
+        let mut table = self.find_table(&sheet, None, decimal).map_err(|message| {
+            let cause = sheet
+                .warnings
+                .iter()
+                .map(|warning| format!(". Also, {warning}"));
+            format!("{name}: {message}{}", cause.collect::<String>())
+        })?;
+        table.notes.insert(0, name);
+        table.warnings.extend(sheet.warnings);
+        Ok(table)
     }
-    Ok(Table {
-        notes,
-        ..Table::unnamed(numbers)
-    })
+
+    /// Reads rows that may have titles, names and units above the data.
+    fn find_table(
+        &self,
+        rows: &dyn Rows,
+        separator: Option<Separator>,
+        known_decimal: Option<Decimal>,
+    ) -> Parsed<Table> {
+        let layout = Layout::find(&rows.sample()?, separator, self.options)?;
+        let decimal = match known_decimal.or(self.options.decimal) {
+            Some(decimal) => decimal,
+            None => dialect::decimal(rows, layout.first_line, separator)?,
+        };
+        let mut table = self.cells(rows, &layout, decimal, &|code| number(code, decimal))?;
+        if decimal == Decimal::Comma {
+            table.notes.insert(0, "decimal commas".into());
+        }
+        if layout.header.is_none() {
+            table.notes.insert(0, "no header".into());
+        }
+        Ok(table)
+    }
+
+    /// `stored` gives the number that this file would hold for a code.
+    fn cells(
+        &self,
+        rows: &dyn Rows,
+        layout: &Layout,
+        decimal: Decimal,
+        stored: &dyn Fn(&str) -> Option<f64>,
+    ) -> Parsed<Table> {
+        let transpose = self.options.transpose;
+        if !transpose {
+            limits::check_shape(1, layout.width)?;
+        }
+        // The names of a transposed table are not known until it has been turned.
+        let as_text = |name: &str| !transpose && (self.as_text)(name);
+        let mut table = columns::read(rows, layout, decimal, &self.codes, &as_text)?;
+        if transpose {
+            table = table.transposed()?;
+        }
+        self.codes.blank_out(&mut table, stored);
+        Ok(table)
+    }
+
+    fn array(&self, input: &Input, kind: FileKind) -> Parsed<Table> {
+        let options = self.options;
+        let mut notes = Vec::new();
+        let (mut numbers, rounded) = if kind == FileKind::Npz {
+            let name = match (&options.array, &array_names(input)?[..]) {
+                (Some(name), _) | (None, [name]) => name.clone(),
+                (None, names) => {
+                    return Err(format!(
+                        "the file holds several arrays ({}); name one with --array",
+                        listed(names)
+                    ));
+                }
+            };
+            notes.push(format!("array {}", quoted(&name)));
+            read_member(input, &name, |array| {
+                let rounded = array.rounding();
+                Ok((array.matrix()?, rounded))
+            })?
+        } else {
+            let mut stream = input.stream()?;
+            let array = Npy::open(&mut stream, input.len()?)?;
+            let (rows, columns) = array.table_shape()?;
+            match options.transpose {
+                true => limits::check_shape(columns, rows)?,
+                false => limits::check_shape(rows, columns)?,
+            }
+            let rounded = array.rounding();
+            let mapped = match input {
+                Input::Disk(file) => array.mapped(file),
+                Input::Memory(_) => None,
+            };
+            (mapped.map_or_else(|| array.matrix(), Ok)?, rounded)
+        };
+        if options.transpose {
+            numbers = numbers.transposed();
+        }
+        let (rows, columns) = numbers.view().dim();
+        limits::check_shape(rows, columns)?;
+        let mut table = Table {
+            notes,
+            ..Table::unnamed(numbers)
+        };
+        self.codes
+            .blank_out(&mut table, &|code| code.parse().ok().map(&rounded));
+        Ok(table)
+    }
 }
 
 fn refuse_infinity(table: &Table) -> Parsed<()> {

@@ -1,12 +1,13 @@
 //! Rows of text cells, from whichever kind of file.
 
+use super::cell::any_number;
 use crate::Labels;
 use crate::error::Parsed;
 
 /// One row as the file has it, each cell trimmed.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Row {
-    /// The line it starts on, or its row in a sheet, from 1.
+    /// The line it starts on, or its row in a sheet, from 1; elsewhere its index, from 0.
     pub(super) line: usize,
     pub(super) cells: Labels,
 }
@@ -41,22 +42,21 @@ impl Row {
         self.filled().next().is_none()
     }
 
+    pub(super) fn has_number(&self) -> bool {
+        self.filled().any(|cell| any_number(cell).is_some())
+    }
+
     /// Whether the row is a comment in a table `width` cells wide. One that starts with a cell
     /// such as `#12` or `#N/A` and otherwise looks like data is data.
     pub(super) fn is_comment(&self, width: usize) -> bool {
         let Some(rest) = self.cell(0).strip_prefix('#') else {
             return false;
         };
-        let has_number = || {
-            self.cells
-                .iter()
-                .any(|cell| super::cell::any_number(cell).is_some())
-        };
         let is_error_value = rest == "N/A" || rest == "NAME?" || rest.ends_with('!');
         let is_data = self.width() == width
             && !rest.is_empty()
             && !rest.starts_with([' ', '#'])
-            && (is_error_value || has_number());
+            && (is_error_value || self.has_number());
         !is_data
     }
 }
@@ -90,16 +90,29 @@ pub(super) trait Rows {
     }
 }
 
+/// Columns of one length.
+impl Rows for &[Labels] {
+    fn scan(&self, visit: &mut dyn FnMut(&Row) -> Parsed<More>) -> Parsed<()> {
+        for line in 0..self.first().map_or(0, Labels::len) {
+            let cells = self.iter().map(|column| column.get(line).trim()).collect();
+            if !visit(&Row { line, cells })? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn unit(&self) -> &'static str {
+        "row index"
+    }
+}
+
 /// The most common width among rows that hold a number, the larger on a tie.
 pub(super) fn usual_width(sample: &[Row]) -> usize {
     let mut counts = std::collections::BTreeMap::new();
     for row in sample.iter().filter(|row| !row.is_comment(row.width())) {
-        let has_number = row
-            .cells
-            .iter()
-            .any(|cell| super::cell::any_number(cell).is_some());
         let (with_numbers, all) = counts.entry(row.width()).or_insert((0, 0));
-        *with_numbers += usize::from(has_number);
+        *with_numbers += usize::from(row.has_number());
         *all += 1;
     }
     counts

@@ -1,9 +1,11 @@
 //! Tells titles, names, units and data apart in the first rows of a file.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use super::cell::{Cell, CellReader, any_number, resembles_number};
-use super::options::ReadOptions;
+use super::codes::Codes;
+use super::options::Separator;
 use super::rows::{Row, usual_width};
 
 /// The top of a file, and which of its columns hold mostly numbers.
@@ -12,6 +14,8 @@ pub(super) struct Top<'a> {
     pub(super) width: usize,
     numeric: Vec<usize>,
     cells: CellReader<'a>,
+    /// Whether there may be more names than most rows have cells. Blanks also lie inside names.
+    takes_more_names: bool,
 }
 
 /// What a row has in the numeric columns.
@@ -21,10 +25,10 @@ struct Tally {
 }
 
 impl<'a> Top<'a> {
-    pub(super) fn new(sample: &'a [Row], options: &'a ReadOptions) -> Self {
+    pub(super) fn new(sample: &'a [Row], separator: Option<Separator>, codes: &Codes<'a>) -> Self {
         let width = usual_width(sample);
         let rows: Vec<_> = sample.iter().filter(|row| !row.is_comment(width)).collect();
-        let cells = CellReader::new(None, &options.missing);
+        let cells = codes.reader(None, None);
         let usual: Vec<_> = rows.iter().filter(|row| row.width() == width).collect();
         let is_numeric = |&column: &usize| {
             let (mut numbers, mut words) = (0, 0);
@@ -43,6 +47,7 @@ impl<'a> Top<'a> {
             width,
             numeric,
             cells,
+            takes_more_names: width > 1 && separator != Some(Separator::Blank),
         }
     }
 
@@ -60,8 +65,8 @@ impl<'a> Top<'a> {
         {
             let text = row.cell(column);
             match self.cells.read(text) {
-                Cell::Number(value) => tally.numbers.push(value),
-                // `0.5Hz` can be a name, but `<0.5` is a value.
+                Cell::Number(value) => tally.numbers.push(value.number),
+                // `0.5Hz` can be a name, but `~0.5` is a value.
                 Cell::Text if !resembles_number(text) || text.ends_with(char::is_alphabetic) => {
                     tally.words += 1
                 }
@@ -80,7 +85,8 @@ impl<'a> Top<'a> {
         let Tally { numbers, words } = self.tally(row);
         let is_title =
             row.filled().count() == 1 && !row.cell(0).is_empty() && row.width() + 1 != self.width;
-        let fits = row.filled_width() <= self.width && row.width() + 1 >= self.least_width();
+        let fits = (self.takes_more_names || row.filled_width() <= self.width)
+            && row.width() + 1 >= self.least_width();
         fits && (self.width == 1 || !is_title)
             && words > 0
             && 2 * (words + numbers.len() + 1) > self.numeric.len()
@@ -180,8 +186,9 @@ impl<'a> Top<'a> {
                 )
             };
             let best = run.max_by_key(variety).unwrap_or(last);
-            let may_be_groups =
-                header.is_some() || self.tally(above[best]).words < self.numeric.len();
+            let may_be_groups = header.is_some()
+                || self.tally(above[best]).words < self.numeric.len()
+                || above[best].filled_width() > self.width;
             if may_be_groups && last + 1 < self.rows.len() && self.is_numbered_header(last + 1) {
                 return (Some(last + 1), last + 2);
             }
@@ -193,6 +200,36 @@ impl<'a> Top<'a> {
             true => (Some(titles), titles + 1),
             false => (None, titles),
         }
+    }
+
+    /// The rows of a header of several levels, as pandas writes, if `named` is one of them.
+    pub(super) fn levels(&self, named: usize, first: usize) -> Option<Range<usize>> {
+        let adjoins = |&i: &usize| {
+            let row = self.rows[i];
+            row.width() == self.width && self.is_names(row) && row.line + 1 == self.rows[i + 1].line
+        };
+        let start = (0..named).rev().take_while(adjoins).last().unwrap_or(named);
+        let groups = || self.numeric.iter().map(|&n| self.rows[start].cell(n));
+        let repeats = groups().collect::<HashSet<_>>().len() < self.numeric.len();
+        let no_corner = |row: &&Row| row.cell(0).is_empty();
+        // A last level of numbers differs from the data in that it has no row name.
+        let unnamed = self.rows[start..]
+            .iter()
+            .filter(|row| no_corner(row))
+            .count();
+        let is_level = repeats
+            && unnamed == first + 1 - start
+            && first + 1 < self.rows.len()
+            && self.rows[start..=first].iter().all(no_corner);
+        let levels = start..first + usize::from(is_level);
+        let is_marked = repeats || self.rows[levels.clone()].iter().all(no_corner);
+        (levels.len() > 1 && is_marked).then_some(levels)
+    }
+
+    /// Whether a row has only some words at its start, as when pandas names the row names.
+    pub(super) fn is_index_names(&self, row: &Row) -> bool {
+        let filled = row.filled_width();
+        !row.has_number() && filled == row.filled().count() && 2 * filled <= self.width
     }
 
     /// Warnings about the choices of [`Self::find`] that could have cost a row of data.

@@ -5,7 +5,8 @@ use std::path::Path;
 use super::images::read_images;
 use super::items::{ItemOptions, Items};
 use crate::error::{Parsed, listed, quoted};
-use crate::{Archive, Error, FileKind, Matrix, Reason, Result, Table, read_table};
+use crate::table::read_table_keeping_infinities;
+use crate::{Archive, Error, FileKind, Matrix, Reason, Result, Table};
 
 const LAYOUT: &str =
     "tasks need a `class` label for each item, and a `task` label unless they are to be drawn";
@@ -26,7 +27,7 @@ pub fn read_items(path: &Path, options: &ItemOptions) -> Result<Items> {
     // The other settings for tables may be meant for another file of the same command.
     let table = &options.table;
     let changes_values = table.transpose || table.array.is_some() || !table.missing.is_empty();
-    if !matches!(kind, FileKind::Text | FileKind::Xlsx) && changes_values {
+    if !kind.is_table() && changes_values {
         return Err(refuse(
             "--transpose, --array and --missing apply only to tasks in a table; leave them out"
                 .into(),
@@ -47,7 +48,11 @@ pub fn read_items(path: &Path, options: &ItemOptions) -> Result<Items> {
             };
             let as_text =
                 |name: &str| is_label(name) || options.ignore.iter().any(|ignored| ignored == name);
-            from_table(read_table(path, &options.table, &as_text)?, options).map_err(refuse)
+            from_table(
+                read_table_keeping_infinities(path, &options.table, &as_text)?,
+                options,
+            )
+            .map_err(refuse)
         }
     }
 }

@@ -107,7 +107,9 @@ impl Store {
                 read_within_limit(file, size)
             }
             Self::Zip(archive) => {
-                let file = archive.by_index(index).map_err(|error| error.to_string())?;
+                let file = archive
+                    .by_index_with_options(index, crate::input::leniently())
+                    .map_err(|error| error.to_string())?;
                 let size = file.size();
                 read_within_limit(file, size)
             }

@@ -158,3 +158,15 @@ fn labels_can_be_text_or_numbers() {
     assert_eq!(labels("large"), ["9223372036854775807", "-1"]);
     assert_eq!(labels("floats"), ["3", "0.5"]);
 }
+
+#[test]
+fn headers_are_read_in_every_spelling_that_numpy_takes() {
+    let data = bytes([1.5, -2.0], f64::to_le_bytes);
+    for (code, shape) in [("<f8", "2L, 1L"), ("<d", "2,"), ("float64", "2,")] {
+        assert_eq!(
+            numbers(&read(npy(code, false, shape, &data), "")),
+            "1.5; -2"
+        );
+    }
+    assert_eq!(numbers(&read(npy("b", false, "1,", &[255]), "")), "-1");
+}

@@ -3,7 +3,9 @@
 mod arrays;
 mod files;
 mod mangled;
+mod misread;
 mod mixtures;
+mod parquet;
 mod tasks;
 mod text;
 mod workbooks;

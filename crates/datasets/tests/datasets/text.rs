@@ -186,12 +186,7 @@ fn a_stray_cell_is_named_wherever_it_is() {
         "",
         &["line 2", "`b`", "`oops`"],
     );
-    refused("<0,2\n3,4\n5,6\n", "", &["line 1", "`<0`", "--missing"]);
-    refused(
-        "a,b\n<0,2\n<0,4\n5,6\n",
-        "",
-        &["line 2", "`<0`", "--missing"],
-    );
+    refused("~0.5,2\n3,4\n5,6\n", "", &["line 1", "`~0.5`", "--missing"]);
     refused(
         "a,b\n1,2\n3,4\na,b\n5,6\n",
         "",

@@ -6,8 +6,8 @@ use crate::Draft;
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Reading the file")]
 pub(crate) struct ReadFlags {
-    /// A code that stands for no value, such as -99 or '<0'; may be repeated
-    #[arg(long, value_name = "CODE", allow_hyphen_values = true)]
+    /// A code that stands for no value, such as -99, or answer=99 for one column; may be repeated
+    #[arg(long, value_name = "[COL=]CODE", allow_hyphen_values = true)]
     missing: Vec<String>,
     /// The file has one observation in each column, such as channels × samples
     #[arg(long)]
@@ -30,6 +30,12 @@ pub(crate) struct ReadFlags {
     /// The array of an .npz file that has several
     #[arg(long, value_name = "NAME")]
     array: Option<String>,
+    /// The encoding of a text file, such as windows-1250 or shift_jis [default: worked out]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// Keep rows that are empty, start with # or look like a summary
+    #[arg(long)]
+    keep_rows: bool,
 }
 
 impl ReadFlags {
@@ -46,5 +52,7 @@ impl ReadFlags {
             .set_some("read.skip", self.skip)
             .set_some("read.sheet", self.sheet)
             .set_some("read.array", self.array)
+            .set_some("read.encoding", self.encoding)
+            .set_some("read.keep_rows", self.keep_rows.then_some(true))
     }
 }

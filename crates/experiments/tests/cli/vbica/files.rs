@@ -94,9 +94,13 @@ fn blank_lines_are_skipped_and_counted() {
 fn codes_are_gaps_only_when_named() {
     let mut data = base();
     (data[[4, 1]], data[[9, 2]]) = (-99.0, 777.0);
-    let table = csv(&data).replace(",777,", ",<0,");
-    refused(&table, &[], &["line 11", "column `c`", "`<0`", "--missing"]);
-    fit(&table, &["--missing", "-99", "--missing", "<0"])
+    let table = csv(&data).replace(",777,", ",BDL,");
+    refused(
+        &table,
+        &[],
+        &["line 11", "column `c`", "`BDL`", "--missing"],
+    );
+    fit(&table, &["--missing", "-99", "--missing", "BDL"])
         .finds_the_base()
         .says(&["2 missing cells"]);
 }

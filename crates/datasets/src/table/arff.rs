@@ -1,0 +1,154 @@
+//! Weka's ARFF files, dense and sparse. No library that is kept up reads them.
+
+use super::delimited::Lines;
+use super::layout::Layout;
+use super::rows::{More, Row, Rows};
+use crate::error::{Parsed, quoted};
+use crate::input::Input;
+
+pub(super) struct Arff<'a> {
+    input: &'a Input,
+    /// The line of `@data`.
+    header_lines: usize,
+    /// What each column holds where a sparse row leaves it out: 0, or its first category.
+    absent: Vec<String>,
+}
+
+impl<'a> Arff<'a> {
+    /// Reads the declarations, or returns `None` if the text does not start with `@relation`.
+    pub(super) fn open(input: &'a Input) -> Parsed<Option<(Self, Layout)>> {
+        let mut lines = Lines::new(input)?;
+        let first = next_line(&mut lines)?.unwrap_or_default();
+        if !word(&first).0.eq_ignore_ascii_case("@relation") {
+            return Ok(None);
+        }
+        let (mut names, mut text, mut absent) = (Vec::new(), Vec::new(), Vec::new());
+        loop {
+            let line = next_line(&mut lines)?.ok_or("the ARFF file has no @data line")?;
+            let (keyword, rest) = word(&line);
+            if keyword.eq_ignore_ascii_case("@data") {
+                break;
+            }
+            let (name, kind) = word(rest);
+            let categories = kind.strip_prefix('{');
+            let is_declaration = keyword.eq_ignore_ascii_case("@attribute");
+            match word(kind).0.to_lowercase().as_str() {
+                "numeric" | "real" | "integer" if is_declaration => {}
+                "string" | "date" if is_declaration => text.push(names.len()),
+                _ if is_declaration && categories.is_some() => text.push(names.len()),
+                _ => {
+                    return Err(format!(
+                        "line {}: expected @data, or @attribute with a name and one of the types \
+                         numeric, string, date or {{categories}}, but found {}",
+                        lines.count,
+                        quoted(&line)
+                    ));
+                }
+            }
+            absent.push(categories.map_or("0".into(), |list| value(list, &[',', '}']).0));
+            names.push(name);
+        }
+        let file = Self {
+            input,
+            header_lines: lines.count,
+            absent,
+        };
+        let layout = Layout {
+            text,
+            ..Layout::declared(names)
+        };
+        Ok(Some((file, layout)))
+    }
+
+    /// The cells of a row such as `{1 2.5, 3 yes}`, without its opening brace.
+    fn sparse(&self, mut rest: &str) -> Option<Vec<String>> {
+        let mut cells = self.absent.clone();
+        while !rest.trim_start().starts_with('}') {
+            let (index, after) = word(rest);
+            let (cell, after) = value(after, &[',', '}']);
+            *cells.get_mut(index.parse::<usize>().ok()?)? = cell;
+            rest = after.strip_prefix(',').unwrap_or(after);
+        }
+        rest.trim().strip_prefix('}')?.is_empty().then_some(cells)
+    }
+
+    fn dense(&self, mut rest: &str) -> Option<Vec<String>> {
+        let mut cells = Vec::new();
+        while !rest.is_empty() && !rest.starts_with('%') {
+            let (cell, after) = value(rest, &[',', '\t', '%']);
+            cells.push(cell);
+            rest = after.strip_prefix(',').unwrap_or(after).trim_start();
+        }
+        (cells.len() == self.absent.len()).then_some(cells)
+    }
+}
+
+impl Rows for Arff<'_> {
+    fn scan(&self, visit: &mut dyn FnMut(&Row) -> Parsed<More>) -> Parsed<()> {
+        let mut lines = Lines::new(self.input)?;
+        while let Some(text) = next_line(&mut lines)? {
+            let line = lines.count;
+            if line <= self.header_lines {
+                continue;
+            }
+            let cells = match text.strip_prefix('{') {
+                Some(rest) => self.sparse(rest),
+                None => self.dense(&text),
+            };
+            let cells = cells.ok_or_else(|| {
+                format!(
+                    "line {line} does not match the {} attributes; write ? for a gap, \
+                     and give a row's weight as an attribute of its own",
+                    self.absent.len()
+                )
+            })?;
+            let cells = cells.iter().map(|cell| if cell == "?" { "" } else { cell });
+            let cells = cells.collect();
+            if !visit(&Row { line, cells })? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn unit(&self) -> &'static str {
+        "line"
+    }
+}
+
+/// The next line that is neither blank nor a comment.
+fn next_line(lines: &mut Lines<'_>) -> Parsed<Option<String>> {
+    let mut bytes = Vec::new();
+    while lines.append_next(&mut bytes)? {
+        if !matches!(bytes.trim_ascii(), [] | [b'%', ..]) {
+            return Ok(Some(
+                String::from_utf8_lossy(bytes.trim_ascii()).into_owned(),
+            ));
+        }
+        bytes.clear();
+    }
+    Ok(None)
+}
+
+fn word(text: &str) -> (String, &str) {
+    value(text, &[' ', '\t', '{'])
+}
+
+/// The value at the start of `text`, which is quoted or runs to one of `ends`, and what follows.
+fn value<'t>(text: &'t str, ends: &[char]) -> (String, &'t str) {
+    let text = text.trim_start();
+    let Some(quote) = text.chars().next().filter(|c| ['\'', '"'].contains(c)) else {
+        let (value, rest) = text.split_at(text.find(ends).unwrap_or(text.len()));
+        return (value.trim_end().to_owned(), rest.trim_start());
+    };
+    let (mut value, mut chars) = (String::new(), text[1..].chars());
+    while let Some(c) = chars.next().filter(|&c| c != quote) {
+        value.push(match (c == '\\').then(|| chars.next()).flatten() {
+            Some('n') => '\n',
+            Some('t') => '\t',
+            Some('r') => '\r',
+            escaped => escaped.unwrap_or(c),
+        });
+    }
+    (value, chars.as_str().trim_start())
+}
