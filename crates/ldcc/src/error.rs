@@ -69,6 +69,12 @@ pub enum Error {
         each: usize,
         limit: usize,
     },
+    #[error("`{0}` needs the items' class labels; give them, or use the metric `domain`")]
+    NeedsLabels(String),
+    #[error("the vectors were made by another model; make them again with this one")]
+    OtherModel,
+    #[error("the vectors of {tasks} tasks pass the limit of {limit} numbers; split the tasks")]
+    TooManyVectors { tasks: usize, limit: usize },
     #[error("these statistics come from a model of another shape")]
     OtherShape,
     #[error(transparent)]

@@ -11,11 +11,11 @@ use crate::options::{Covariance, MOST_THEMES};
 use crate::parameters::Parameters;
 use crate::projection::Projection;
 use crate::statistics::Statistics;
-use crate::summary::Calibration;
+use crate::summary::{COMPONENTS, Calibration, Geometry};
 use crate::task_theme::ALPHA_RANGE;
 
 /// The version of the model files that this release writes. It reads all earlier ones.
-pub const FORMAT_VERSION: i64 = 1;
+pub const FORMAT_VERSION: i64 = 2;
 
 const MODEL: &str = "ldcc";
 const STATISTICS: &str = "ldcc statistics";
@@ -24,7 +24,13 @@ impl Model {
     /// The bytes of `model.npz`. Equal models give equal bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
         let parameters = &self.parameters;
-        let mut file = Writer::new(MODEL, FORMAT_VERSION);
+        // A model that was read from format 1 stays one, and so keeps its default metric.
+        let version = if self.geometry.is_some() {
+            FORMAT_VERSION
+        } else {
+            1
+        };
+        let mut file = Writer::new(MODEL, version);
         file.array("means", self.means().view());
         match self.covariances() {
             Some(covariances) => file.array("covariances", stack(&covariances).view()),
@@ -42,9 +48,13 @@ impl Model {
         let calibration = &self.calibration;
         write_projection(&mut file, "summary", &calibration.projection);
         file.number("item_variance", calibration.item_variance);
-        file.number("summary_tasks", calibration.summaries.weight);
-        file.array("summary_mean", calibration.summaries.mean.view());
-        file.array("summary_scatter", calibration.summaries.scatter.row(0));
+        write_summaries(&mut file, "summary", &calibration.summaries);
+        if let Some(geometry) = &self.geometry {
+            write_projection(&mut file, "geometry", &geometry.projection);
+            file.array("geometry_damping", geometry.damping.view());
+            file.number("geometry_variance", geometry.item_variance);
+            write_summaries(&mut file, "geometry", &geometry.summaries);
+        }
         if !self.feature_names.is_empty() {
             file.text("feature_names", &self.feature_names.join("\0"));
         }
@@ -70,8 +80,12 @@ impl Model {
             parameters,
             projection,
             calibration,
+            geometry: None,
             feature_names: Vec::new(),
         };
+        if file.version() > 1 {
+            model.geometry = Some(read_geometry(&mut file, model.features())?);
+        }
         if file.has("feature_names") {
             model.feature_names = file
                 .text("feature_names")?
@@ -157,7 +171,7 @@ fn stack(matrices: &[ArrayView2<f64>]) -> Array3<f64> {
     ndarray::stack(Axis(0), matrices).expect("one or more themes of one shape")
 }
 
-fn require(name: &str, holds: bool, problem: &str) -> Result<()> {
+pub(crate) fn require(name: &str, holds: bool, problem: &str) -> Result<()> {
     if holds {
         Ok(())
     } else {
@@ -187,6 +201,12 @@ fn read_weights(file: &mut Reader, name: &str, length: usize) -> Result<Array1<f
     Ok(weights)
 }
 
+fn read_shares(file: &mut Reader, name: &str, length: usize) -> Result<Array1<f64>> {
+    let shares = read_weights(file, name, length)?;
+    require(name, (shares.sum() - 1.0).abs() < 1e-6, "does not sum to 1")?;
+    Ok(shares)
+}
+
 fn read_parameters(file: &mut Reader) -> Result<Parameters> {
     let (means, alpha) = (file.array::<Ix2>("means")?, file.array::<Ix2>("alpha")?);
     let ((themes, dimensions), task_themes) = (means.dim(), alpha.nrows());
@@ -202,7 +222,13 @@ fn read_parameters(file: &mut Reader) -> Result<Parameters> {
         alpha.iter().all(|a| ALPHA_RANGE.contains(a)),
         "is not from 1e-10 to 1e10",
     )?;
+    require_moderate("means", means.iter())?;
     let (form, name, spreads) = if file.has("variances") {
+        require(
+            "variances",
+            !file.has("covariances"),
+            "stands beside `covariances`",
+        )?;
         let variances = file.shaped::<Ix2>("variances", &[themes, dimensions])?;
         (
             Covariance::Diagonal,
@@ -216,6 +242,10 @@ fn read_parameters(file: &mut Reader) -> Result<Parameters> {
             file.shaped("covariances", &[themes, dimensions, dimensions])?,
         )
     };
+    let floor = read_positive(file, "floor")?;
+    for spread in spreads.outer_iter() {
+        check_spread(name, spread, floor)?;
+    }
     let theme = |(k, spread): (usize, ArrayView2<f64>)| {
         ImageTheme::new(means.row(k).to_owned(), spread.to_owned())
     };
@@ -234,13 +264,80 @@ fn read_parameters(file: &mut Reader) -> Result<Parameters> {
         image_themes: image_themes
             .ok_or(archive::Error::damaged(name, "is not positive definite"))?,
         alpha,
-        image_shares: read_weights(file, "image_shares", themes)?,
-        task_shares: read_weights(file, "task_shares", task_themes)?,
+        image_shares: read_shares(file, "image_shares", themes)?,
+        task_shares: read_shares(file, "task_shares", task_themes)?,
         delta,
-        floor: read_positive(file, "floor")?,
+        floor,
         form,
         steps: read_count(file, "steps")?,
     })
+}
+
+/// A fit gives nothing else, and only the lower triangle is used, so an edit could go unnoticed.
+fn check_spread(name: &str, spread: ArrayView2<f64>, floor: f64) -> Result<()> {
+    let is_full = spread.nrows() > 1;
+    let variances = if is_full {
+        spread.diag()
+    } else {
+        spread.row(0)
+    };
+    let in_range = variances
+        .iter()
+        .all(|variance| (0.999 * floor..1e210).contains(variance));
+    require(
+        name,
+        in_range,
+        "has a variance below `floor`, or an absurdly large one",
+    )?;
+    let is_mirrored = |((i, j), entry): ((usize, usize), &f64)| {
+        (entry - spread[[j, i]]).abs() <= 1e-9 * variances[i].max(variances[j])
+    };
+    require(
+        name,
+        !is_full || spread.indexed_iter().all(is_mirrored),
+        "is not symmetric",
+    )
+}
+
+/// Features are at most 1e100, which bounds whatever is averaged from them.
+fn require_moderate<'a>(name: &str, mut values: impl Iterator<Item = &'a f64>) -> Result<()> {
+    require(
+        name,
+        values.all(|value| value.abs() < 1e105),
+        "has an absurdly large value",
+    )
+}
+
+fn write_summaries(file: &mut Writer, name: &str, summaries: &Moments) {
+    file.number(&format!("{name}_tasks"), summaries.weight);
+    file.array(&format!("{name}_mean"), summaries.mean.view());
+    file.array(&format!("{name}_scatter"), summaries.scatter.row(0));
+}
+
+fn read_summaries(file: &mut Reader, name: &str, length: usize) -> Result<Moments> {
+    let [tasks, mean, scatter] = ["tasks", "mean", "scatter"].map(|part| format!("{name}_{part}"));
+    let summaries = Moments {
+        weight: file.number(&tasks)?,
+        mean: file.shaped(&mean, &[length])?,
+        scatter: file
+            .shaped::<Ix1>(&scatter, &[length])?
+            .insert_axis(Axis(0)),
+    };
+    require(
+        &tasks,
+        (1.0..1e15).contains(&summaries.weight),
+        "is not a number of tasks",
+    )?;
+    require_moderate(&mean, summaries.mean.iter())?;
+    require(
+        &scatter,
+        summaries
+            .scatter
+            .iter()
+            .all(|value| (0.0..1e250).contains(value)),
+        "is negative or absurdly large",
+    )?;
+    Ok(summaries)
 }
 
 fn write_projection(file: &mut Writer, name: &str, projection: &Projection) {
@@ -256,10 +353,10 @@ fn read_projection(file: &mut Reader, name: &str) -> Result<Projection> {
         .into_iter()
         .all(|column| (column.dot(&column) - 1.0).abs() < 1e-2);
     require(&basis_name, !basis.is_empty() && is_unit, "is not a basis")?;
-    Ok(Projection {
-        centre: file.shaped(&format!("{name}_centre"), &[basis.nrows()])?,
-        basis,
-    })
+    let centre_name = format!("{name}_centre");
+    let centre: Array1<f64> = file.shaped(&centre_name, &[basis.nrows()])?;
+    require_moderate(&centre_name, centre.iter())?;
+    Ok(Projection { centre, basis })
 }
 
 fn read_calibration(file: &mut Reader, themes: usize, dimensions: usize) -> Result<Calibration> {
@@ -272,20 +369,26 @@ fn read_calibration(file: &mut Reader, themes: usize, dimensions: usize) -> Resu
     let length = Calibration::blocks(themes, projection.basis.ncols())
         .iter()
         .sum();
-    let scatter = file.shaped::<Ix1>("summary_scatter", &[length])?;
-    require(
-        "summary_scatter",
-        scatter.iter().all(|&value| value >= 0.0),
-        "is negative",
-    )?;
-    let summaries = Moments {
-        weight: read_positive(file, "summary_tasks")?,
-        mean: file.shaped("summary_mean", &[length])?,
-        scatter: scatter.insert_axis(Axis(0)),
-    };
     Ok(Calibration {
         projection,
         item_variance: read_positive(file, "item_variance")?,
-        summaries,
+        summaries: read_summaries(file, "summary", length)?,
+    })
+}
+
+fn read_geometry(file: &mut Reader, features: usize) -> Result<Geometry> {
+    let projection = read_projection(file, "geometry")?;
+    let (rows, components) = projection.basis.dim();
+    let fits = rows == features && components <= COMPONENTS;
+    require("geometry_basis", fits, "does not match the features")?;
+    let damping: Array1<f64> = file.shaped("geometry_damping", &[components])?;
+    let in_range = damping.iter().all(|factor| (1e-3..=1.0).contains(factor));
+    require("geometry_damping", in_range, "is not from 0.001 to 1")?;
+    let length = Geometry::blocks(&projection).iter().sum::<usize>() + 1;
+    Ok(Geometry {
+        projection,
+        damping,
+        item_variance: read_positive(file, "geometry_variance")?,
+        summaries: read_summaries(file, "geometry", length)?,
     })
 }

@@ -31,24 +31,39 @@ impl Grouping {
         task_labels: &[T],
         class_labels: &[C],
     ) -> Result<Self> {
-        let rows = features.nrows();
+        let rows = match features.ncols() >= FEATURES_WORTH_SHARING {
+            true => originals(features),
+            false => (0..features.nrows()).collect(),
+        };
+        Self::of_rows(&rows, task_labels, class_labels)
+    }
+
+    /// Groups items that are the given `rows` of a matrix of features, which tasks may share.
+    pub fn of_rows<T: Hash + Eq, C: Hash + Eq>(
+        rows: &[usize],
+        task_labels: &[T],
+        class_labels: &[C],
+    ) -> Result<Self> {
         for (what, labels) in [("task", task_labels.len()), ("class", class_labels.len())] {
-            if labels != rows {
-                return Err(Error::LabelCount { what, labels, rows });
+            if labels != rows.len() {
+                return Err(Error::LabelCount {
+                    what,
+                    labels,
+                    rows: rows.len(),
+                });
             }
         }
         Ok(Self::from_numbers(
-            features,
+            rows,
             &number(task_labels),
             &number(class_labels),
         ))
     }
 
-    fn from_numbers(features: ArrayView2<f64>, task_of: &[usize], class_of: &[usize]) -> Self {
+    fn from_numbers(originals: &[usize], task_of: &[usize], class_of: &[usize]) -> Self {
         let mut order: Vec<usize> = (0..task_of.len()).collect();
         order.par_sort_unstable_by_key(|&row| (task_of[row], class_of[row], row));
-        let originals = (features.ncols() >= FEATURES_WORTH_SHARING).then(|| originals(features));
-        let original = |&row: &usize| originals.as_ref().map_or(row, |first| first[row]);
+        let original = |&row: &usize| originals[row];
 
         let (mut tasks, mut task_rows, mut class_rows) = (Vec::new(), Vec::new(), Vec::new());
         for rows in order.chunk_by(|&a, &b| task_of[a] == task_of[b]) {

@@ -7,7 +7,7 @@
 //! the equations to functions.
 //!
 //! ```
-//! use ldcc::{Grouping, Metric, Options, Silent, Tasks};
+//! use ldcc::{Grouping, Options, Question, Silent, Tasks};
 //! use ndarray::Array2;
 //!
 //! // Six tasks of two classes of five items. The first three lie near 0, the rest near 10.
@@ -22,7 +22,8 @@
 //! let mut options = Options::default();
 //! (options.image_themes, options.task_themes) = (2, 2);
 //! let model = ldcc::fit(&tasks, None, &options, 0, &Silent)?.model;
-//! let distances = model.distances(&tasks, &tasks, Metric::Kl, &Silent)?;
+//! let comparison = model.compare(&tasks, &tasks, Question::SameKind, None, &Silent)?;
+//! let distances = comparison.distances(&Silent)?;
 //! assert!(distances[[0, 1]] < distances[[0, 5]]);
 //! # Ok::<(), ldcc::Error>(())
 //! ```
@@ -46,22 +47,25 @@ mod summary;
 mod task_theme;
 mod tasks;
 mod train;
+mod typical;
 
 pub use bound::Bound;
 pub use embed::Embedding;
 pub use error::{Error, Result};
 pub use file::FORMAT_VERSION;
 pub use grouping::Grouping;
+pub use math::archive::Error as FileError;
 pub use math::{Monitor, Silent};
-pub use metric::Metric;
+pub use metric::{Metric, Question};
 pub use model::Model;
 pub use note::Note;
 pub use options::{Covariance, MOST_THEMES, Method, Options};
 pub use projection::Projection;
 pub use similarity::{
-    ClassMatch, MOST_PAIRS, Neighbours, REPEAT_PENALTY, Selection, nearest_by_kl,
-    select_by_distance,
+    ClassMatch, Comparison, MOST_PAIRS, Neighbours, REPEAT_PENALTY, Selection, TaskSet, Vectors,
+    nearest_by_kl, select_by_distance,
 };
 pub use statistics::Statistics;
 pub use tasks::{Task, Tasks};
 pub use train::{Fit, FloorTrial, History, Refinement, Step, fit};
+pub use typical::ClassTheme;

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 #[non_exhaustive]
 pub enum Metric {
     /// The squared distance between summaries of the tasks' means, covariances and offsets from
-    /// the image themes, from 0 to 12. It tells related tasks apart best.
+    /// the image themes, from 0 to 12. The default of models of format 1.
     #[default]
     Moments,
     /// The paper's: KL[Dir(λ of the query) ‖ Dir(λ of the pool's task)]. Not symmetric.
@@ -21,11 +21,39 @@ pub enum Metric {
     /// The baseline: the squared distance between the tasks' mean items, over the total variance
     /// of the training items.
     Mean,
+    /// Is it the same kind of data? The squared distance between summaries of the tasks' means,
+    /// on all the features, and of their second moments. From 0 to 8; labels play no part.
+    Domain,
+    /// Will training on one help with the other? It compares the directions in which the tasks'
+    /// classes differ, and those in which the items of a class vary.
+    Contrast,
+}
+
+/// What a comparison is for, which decides its metric unless one is named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Question {
+    /// Is it the same kind of data? [`Metric::Domain`] answers it.
+    SameKind,
+    /// Will training on it help? [`Metric::Contrast`] answers it, or [`Metric::Domain`] for tasks
+    /// with too few classes or shots.
+    Helps,
 }
 
 impl Metric {
-    /// Every metric, the default first.
-    pub const ALL: &[Self] = &[Self::Moments, Self::Kl, Self::Mean];
+    /// Every metric.
+    pub const ALL: &[Self] = &[
+        Self::Moments,
+        Self::Kl,
+        Self::Mean,
+        Self::Domain,
+        Self::Contrast,
+    ];
+
+    /// Whether it makes no sense for tasks whose classes are not known.
+    pub fn needs_labels(self) -> bool {
+        matches!(self, Self::Kl | Self::Contrast)
+    }
 }
 
 impl fmt::Display for Metric {
@@ -34,6 +62,8 @@ impl fmt::Display for Metric {
             Self::Moments => "moments",
             Self::Kl => "kl",
             Self::Mean => "mean",
+            Self::Domain => "domain",
+            Self::Contrast => "contrast",
         })
     }
 }
@@ -48,7 +78,7 @@ impl FromStr for Metric {
         known.copied().ok_or_else(|| {
             Error::option(
                 "metric",
-                format!("must be moments, kl or mean, not `{name}`"),
+                format!("must be domain, contrast, moments, kl or mean, not `{name}`"),
             )
         })
     }

@@ -1,16 +1,17 @@
 //! A fitted model, and the steps that train it further.
 
 use math::Monitor;
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use crate::error::{Error, Result};
+use crate::grouping::fingerprint;
 use crate::image_theme::ImageTheme;
 use crate::inference;
 use crate::options::Covariance;
 use crate::parameters::Parameters;
 use crate::projection::Projection;
 use crate::statistics::Statistics;
-use crate::summary::Calibration;
+use crate::summary::{Calibration, Geometry};
 use crate::tasks::Tasks;
 
 /// A fitted LDCC model, with K image themes and L task themes.
@@ -22,6 +23,8 @@ pub struct Model {
     pub(crate) parameters: Parameters,
     pub(crate) projection: Option<Projection>,
     pub(crate) calibration: Calibration,
+    /// Models of format 1 have none.
+    pub(crate) geometry: Option<Geometry>,
     pub(crate) feature_names: Vec<String>,
 }
 
@@ -138,13 +141,33 @@ impl Model {
         ))
     }
 
-    /// Centres and scales the `moments` distance on a sample of `tasks`.
+    /// Centres and scales the distances on a sample of `tasks`.
     pub fn calibrate(&mut self, tasks: &Tasks, monitor: &dyn Monitor) -> Result<()> {
         let fresh = self.calibration.forgotten();
-        self.calibration = self.in_modelled_space(tasks, |tasks| {
+        let calibration = self.in_modelled_space(tasks, |tasks| {
             fresh.extended(&self.parameters, tasks, monitor)
         })?;
+        let geometry = self
+            .geometry
+            .as_ref()
+            .map(|old| old.forgotten().extended(tasks, monitor));
+        (self.geometry, self.calibration) = (geometry.transpose()?, calibration);
         Ok(())
+    }
+
+    /// A number that tells this model from others.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let (means, summaries) = (self.means(), &self.calibration.summaries.mean);
+        let geometry = self
+            .geometry
+            .iter()
+            .flat_map(|geometry| &geometry.summaries.mean);
+        let numbers = means
+            .iter()
+            .chain(self.alpha())
+            .chain(summaries)
+            .chain(geometry);
+        fingerprint(Array1::from_iter(numbers.copied()).view())
     }
 
     /// Runs `work` on the tasks as the themes see them.
@@ -166,6 +189,7 @@ impl Model {
             parameters,
             projection,
             calibration,
+            geometry: self.geometry.clone(),
             feature_names,
         }
     }

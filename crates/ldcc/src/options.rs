@@ -79,6 +79,9 @@ pub struct Options {
     /// Model only this many principal components. The projection is kept in the model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub components: Option<usize>,
+    /// Without `components`, whether to model 64 of them where full covariances of all the features
+    /// would be slow. The paper method never does.
+    pub auto_components: bool,
     /// How many starts to compare. The one with the highest bound is trained.
     pub restarts: usize,
     /// Batch iterations that each start gets, on a sample of the tasks, before they are compared.
@@ -112,6 +115,7 @@ impl Default for Options {
             covariance: Covariance::Full,
             floor: None,
             components: None,
+            auto_components: true,
             restarts: 4,
             start_iterations: 5,
             max_iterations: 300,
@@ -191,6 +195,23 @@ impl Options {
     /// ρ of Algorithm 1, line 7, for the `step`-th update, counted from 1.
     pub fn learning_rate(&self, step: usize) -> f64 {
         (self.tau0 + step.max(1) as f64).powf(-self.tau1)
+    }
+
+    /// Whether so many distinct items and features call for principal components.
+    pub(crate) fn is_too_wide(&self, (items, features): (usize, usize)) -> bool {
+        // Up to twice the components that would be kept, little is gained.
+        const NARROW: usize = 128;
+        // A fit holds about twenty sets of covariances at once; these come to under 1 GB.
+        const MOST_ENTRIES: f64 = 5e6;
+        // Products in an iteration, at which a fit takes some twenty CPU seconds.
+        const MOST_PRODUCTS: f64 = 2e10;
+        let entries = self.image_themes as f64 * (features as f64).powi(2);
+        self.auto_components
+            && self.components.is_none()
+            && self.covariance == Covariance::Full
+            && self.method != Method::Paper
+            && features > NARROW
+            && (entries > MOST_ENTRIES || entries * items as f64 > MOST_PRODUCTS)
     }
 
     /// The method that trains on this many tasks.

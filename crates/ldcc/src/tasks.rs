@@ -4,10 +4,11 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayView2};
+use math::Monitor;
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use rayon::prelude::*;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, proceed};
 
 /// Sums of squares of larger values could overflow.
 const LARGEST_VALUE: f64 = 1e100;
@@ -38,6 +39,20 @@ impl Task {
         class.checked_sub(1).map_or(0, |c| self.ends[c])..self.ends[class]
     }
 
+    /// The mean item less `centre`, over `unit`.
+    pub(crate) fn mean_about(
+        &self,
+        features: ArrayView2<f64>,
+        centre: ArrayView1<f64>,
+        unit: f64,
+    ) -> Array1<f64> {
+        let mut sum = Array1::zeros(centre.len());
+        for &row in &self.items {
+            ndarray::azip!((sum in &mut sum, x in features.row(row), centre in centre) *sum += x - centre);
+        }
+        sum / (self.items.len() as f64 * unit)
+    }
+
     fn clear(&mut self) {
         self.items.clear();
         self.ends.clear();
@@ -66,6 +81,7 @@ pub struct Tasks<'a> {
     pub(crate) features: ArrayView2<'a, f64>,
     count: usize,
     source: Arc<Source<'a>>,
+    pub(crate) is_labelled: bool,
 }
 
 impl<'a> Tasks<'a> {
@@ -91,7 +107,18 @@ impl<'a> Tasks<'a> {
             features,
             count,
             source,
+            is_labelled: true,
         })
+    }
+
+    /// Says that the items' classes are not known, so that distances which need them are refused.
+    /// Give each task one class.
+    #[must_use]
+    pub fn unlabelled(self) -> Self {
+        Self {
+            is_labelled: false,
+            ..self
+        }
     }
 
     /// The number of tasks, at least one.
@@ -131,6 +158,18 @@ impl<'a> Tasks<'a> {
             });
         }
         (self.source)(index, task)
+    }
+
+    /// `describe` fills a vector for each task, in parallel, and `take` gets those of one wave of
+    /// tasks after another. Each task advances the monitor by one.
+    pub(crate) fn in_waves(
+        &self,
+        monitor: &dyn Monitor,
+        describe: &(dyn Fn(&Task, &mut Vec<f64>) + Sync),
+        take: &mut dyn FnMut(&[Vec<f64>]),
+    ) -> Result<()> {
+        let fill = |index, out: &mut Vec<f64>| self.get(index).map(|task| describe(&task, out));
+        in_waves(self.count, monitor, &fill, take)
     }
 
     pub(crate) fn require_width(&self, expected: usize) -> Result<()> {
@@ -182,6 +221,7 @@ impl<'a> Tasks<'a> {
             features,
             count: self.count,
             source: self.source.clone(),
+            is_labelled: self.is_labelled,
         }
     }
 
@@ -192,6 +232,7 @@ impl<'a> Tasks<'a> {
             features: self.features,
             count,
             source,
+            is_labelled: self.is_labelled,
         }
     }
 }
@@ -205,6 +246,28 @@ impl fmt::Debug for Tasks<'_> {
             self.count
         )
     }
+}
+
+/// [`Tasks::in_waves`], for vectors that are filled from their index.
+pub(crate) fn in_waves(
+    count: usize,
+    monitor: &dyn Monitor,
+    fill: &(dyn Fn(usize, &mut Vec<f64>) -> Result<()> + Sync),
+    take: &mut dyn FnMut(&[Vec<f64>]),
+) -> Result<()> {
+    const WAVE: usize = 512;
+    let mut wave = Vec::new();
+    for first in (0..count).step_by(WAVE) {
+        proceed(monitor)?;
+        wave.resize_with(WAVE.min(count - first), Vec::new);
+        let filling = wave.par_iter_mut().enumerate();
+        if let Some(error) = filling.find_map_first(|(i, out)| fill(first + i, out).err()) {
+            return Err(error);
+        }
+        take(&wave);
+        monitor.advance(wave.len() as u64);
+    }
+    Ok(())
 }
 
 fn coprime(a: usize, b: usize) -> bool {

@@ -2,19 +2,10 @@
 //!
 //! All pairs are then a matrix product, and a mean distance is a product with a mean form.
 
-use math::{Monitor, dirichlet};
-use ndarray::{Array1, ArrayView2, aview1};
-use rayon::prelude::*;
+use math::dirichlet;
+use ndarray::aview1;
 
-use crate::error::{Error, Result, proceed};
-use crate::inference::{Posterior, infer};
 use crate::metric::Metric;
-use crate::model::Model;
-use crate::summary::Summariser;
-use crate::tasks::{Task, Tasks};
-
-/// Tasks whose means are taken in parallel at once.
-const WAVE: usize = 512;
 
 /// Which argument of the distance a task is.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +20,14 @@ impl Side {
             Self::Pool
         } else {
             Self::Query
+        }
+    }
+
+    /// Turns a task's vector into its form.
+    pub(super) fn make_form(self, metric: Metric, vector: &mut Vec<f64>) {
+        match metric {
+            Metric::Kl => self.push_kl(&std::mem::take(vector), vector),
+            _ => self.make_euclidean(vector),
         }
     }
 
@@ -54,99 +53,5 @@ impl Side {
         }
         point.iter_mut().for_each(|value| *value *= -2.0);
         point.extend([1.0, square]);
-    }
-}
-
-impl Model {
-    /// Gives `take` the forms of one wave of tasks after another, as the rows of a matrix.
-    pub(super) fn forms(
-        &self,
-        tasks: &Tasks,
-        metric: Metric,
-        side: Side,
-        monitor: &dyn Monitor,
-        take: &mut dyn FnMut(ArrayView2<f64>),
-    ) -> Result<()> {
-        let (mut joined, mut done, mut overflowed) = (Vec::new(), 0, None);
-        let mut take_wave = |wave: &[Vec<f64>]| {
-            joined.clear();
-            wave.iter().for_each(|form| joined.extend_from_slice(form));
-            // The last two entries hold the sum of the squares of the rest.
-            let is_usable = |form: &Vec<f64>| {
-                form[form.len() - 2..]
-                    .iter()
-                    .all(|value| value.abs() < 1e280)
-            };
-            overflowed = overflowed.or(wave
-                .iter()
-                .position(|form| !is_usable(form))
-                .map(|i| done + i));
-            done += wave.len();
-            if overflowed.is_none() {
-                take(
-                    ArrayView2::from_shape((wave.len(), wave[0].len()), &joined)
-                        .expect("forms of one length"),
-                );
-            }
-        };
-        self.in_modelled_space(tasks, |tasks| match metric {
-            Metric::Kl => {
-                let describe = |_: &Task, posterior: &Posterior, form: &mut Vec<f64>| {
-                    form.clear();
-                    side.push_kl(&posterior.lambda, form);
-                };
-                infer(&self.parameters, tasks, monitor, &describe, &mut take_wave)
-            }
-            Metric::Moments => {
-                let summariser =
-                    Summariser::new(&self.parameters, &self.calibration, tasks.features)?;
-                let describe = |task: &Task, posterior: &Posterior, form: &mut Vec<f64>| {
-                    summariser.summarise(task, posterior, form);
-                    summariser.normalise(form);
-                    side.make_euclidean(form);
-                };
-                infer(&self.parameters, tasks, monitor, &describe, &mut take_wave)
-            }
-            Metric::Mean => self.mean_forms(tasks, side, monitor, &mut take_wave),
-        })?;
-        overflowed.map_or(Ok(()), |task| {
-            Err(Error::TooFar {
-                row: tasks.get(task)?.items[0],
-            })
-        })
-    }
-
-    fn mean_forms(
-        &self,
-        tasks: &Tasks,
-        side: Side,
-        monitor: &dyn Monitor,
-        take: &mut dyn FnMut(&[Vec<f64>]),
-    ) -> Result<()> {
-        let (centre, unit) = (
-            &self.calibration.projection.centre,
-            self.calibration.item_variance.sqrt(),
-        );
-        let form = |index: usize| {
-            let task = tasks.get(index)?;
-            let mut sum = Array1::zeros(centre.len());
-            for &row in &task.items {
-                ndarray::azip!((sum in &mut sum, x in tasks.features.row(row), centre in centre) *sum += x - centre);
-            }
-            let mut form = (sum / (task.items.len() as f64 * unit)).to_vec();
-            side.make_euclidean(&mut form);
-            Ok(form)
-        };
-        for first in (0..tasks.count()).step_by(WAVE) {
-            proceed(monitor)?;
-            let wave: Vec<Result<_>> = (first..tasks.count().min(first + WAVE))
-                .into_par_iter()
-                .map(form)
-                .collect();
-            let wave = wave.into_iter().collect::<Result<Vec<_>>>()?;
-            take(&wave);
-            monitor.advance(wave.len() as u64);
-        }
-        Ok(())
     }
 }

@@ -23,6 +23,9 @@ const FALSE_MATCHES: f64 = 0.002;
 /// Each class is compared with this many later ones of its task, to bound the work.
 const PARTNERS: usize = 10;
 
+/// Only so many known classes are recognised by their means, lest the work grow with the square.
+const MOST_COMPARED: usize = 5000;
+
 /// How the classes of different tasks are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -37,27 +40,20 @@ pub enum ClassMatch {
 
 /// How often each class has been taken.
 pub(super) struct Repeats<'a> {
-    class_match: ClassMatch,
     /// By label, or by the number that the recogniser gives.
     times_taken: HashMap<usize, usize>,
     recogniser: Option<Recogniser<'a>>,
 }
 
 impl<'a> Repeats<'a> {
-    pub(super) fn new(pool: &Tasks<'a>, monitor: &dyn Monitor) -> Result<Self> {
-        let class_match = match_for(pool, monitor)?;
+    pub(super) fn new(pool: &Tasks<'a>, class_match: ClassMatch) -> Result<Self> {
         let recogniser = (class_match == ClassMatch::Features)
             .then(|| Recogniser::new(pool))
             .transpose()?;
         Ok(Self {
-            class_match,
             times_taken: HashMap::new(),
             recogniser,
         })
-    }
-
-    pub(super) fn class_match(&self) -> ClassMatch {
-        self.class_match
     }
 
     pub(super) fn mean_times_taken(&mut self, index: usize, task: &Task) -> f64 {
@@ -87,7 +83,28 @@ impl<'a> Repeats<'a> {
     }
 }
 
-fn match_for(pool: &Tasks, monitor: &dyn Monitor) -> Result<ClassMatch> {
+/// How the pool's classes are compared, and each task's classes by numbers that hold in all tasks.
+pub(super) fn identify(
+    pool: &Tasks,
+    monitor: &dyn Monitor,
+) -> Result<(ClassMatch, Vec<Vec<usize>>)> {
+    let class_match = match_for(pool, monitor)?;
+    let mut recogniser = Repeats::new(pool, class_match)?.recogniser;
+    let classes = |index| {
+        proceed(monitor)?;
+        let task = pool.get(index)?;
+        Ok(match &mut recogniser {
+            Some(recogniser) => recogniser.learn(index, &task),
+            None => task.labels,
+        })
+    };
+    Ok((
+        class_match,
+        (0..pool.count()).map(classes).collect::<Result<_>>()?,
+    ))
+}
+
+pub(super) fn match_for(pool: &Tasks, monitor: &dyn Monitor) -> Result<ClassMatch> {
     let (mut labels, mut classes, mut most_ways) = (HashSet::new(), 0, 0);
     let mut task = Task::default();
     for index in 0..pool.count() {
@@ -209,7 +226,7 @@ impl<'a> Recogniser<'a> {
             });
             if number.is_none() && *compared < self.known.len() {
                 let class = moments(self.features, rows);
-                let gaps = (*compared..self.known.len())
+                let gaps = (*compared..self.known.len().min(MOST_COMPARED))
                     .map(|known| (gap(&class, &self.known[known]), known));
                 let closest = gaps.min_by(|a, b| a.0.total_cmp(&b.0));
                 *number = closest

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use math::Monitor;
 
 use super::nearest::Ranked;
-use super::repeats::{ClassMatch, Repeats};
+use super::repeats::{ClassMatch, Repeats, match_for};
 use crate::error::{Error, Result, proceed};
 use crate::tasks::Tasks;
 
@@ -51,6 +51,25 @@ pub fn select_by_distance(
     penalty: f64,
     monitor: &dyn Monitor,
 ) -> Result<Selection> {
+    select_matching(
+        pool,
+        match_for(pool, monitor)?,
+        distances,
+        count,
+        penalty,
+        monitor,
+    )
+}
+
+/// [`select_by_distance`], where it is known how to compare the classes.
+pub(super) fn select_matching(
+    pool: &Tasks,
+    class_match: ClassMatch,
+    distances: &[f64],
+    count: usize,
+    penalty: f64,
+    monitor: &dyn Monitor,
+) -> Result<Selection> {
     check(count, pool.count(), penalty)?;
     if distances.len() != pool.count() || distances.iter().any(|distance| distance.is_nan()) {
         return Err(Error::option(
@@ -61,12 +80,12 @@ pub fn select_by_distance(
     let mut order: Vec<usize> = (0..pool.count()).collect();
     order.sort_by(|&a, &b| distances[a].total_cmp(&distances[b]));
     let share = |rank: usize| rank as f64 / pool.count() as f64;
-    let mut repeats = Repeats::new(pool, monitor)?;
+    let mut repeats = Repeats::new(pool, class_match)?;
     let mut chosen = Selection {
         tasks: vec![],
         distances: vec![],
         repeats: vec![],
-        class_match: repeats.class_match(),
+        class_match,
     };
 
     // Costs only rise, so one that is still the lowest once brought up to date is the lowest of all.

@@ -1,15 +1,12 @@
 //! The summary of a task that the `moments` distance compares.
 //!
 //! On at most 32 principal components, a task of N items has three blocks: its mean; the square
-//! root of its covariance; and for each image theme Σₙ rₙₖ chol(Σₖ)⁻¹(xₙ − μₖ) / (N √πₖ). Each
-//! block is centred and scaled on the training tasks, given a last entry of 1, and brought to
-//! unit length, so that no block outweighs another and no task is far from all the rest.
-
-use std::f64::consts::SQRT_2;
+//! root of its covariance; and for each image theme Σₙ rₙₖ chol(Σₖ)⁻¹(xₙ − μₖ) / (N √πₖ).
 
 use math::{Monitor, Uncounted, linalg};
-use ndarray::{Array2, ArrayView2, Axis, aview1, s};
+use ndarray::{Array2, ArrayView2, Axis};
 
+use super::blocks::{CALIBRATION_TASKS, Normaliser, absorb, faded, push_symmetric, triangle};
 use super::root::covariance_root;
 use crate::error::{Error, Result};
 use crate::image_theme::Moments;
@@ -21,8 +18,6 @@ use crate::tasks::{Task, Tasks, gather};
 
 /// The covariance block grows with the square of this.
 const MOST_COMPONENTS: usize = 32;
-/// Training tasks that fix the blocks' centres and scales to about 3% of their spread.
-const CALIBRATION_TASKS: usize = 1000;
 /// Keeps 1/√π finite for unused themes.
 const LEAST_SHARE: f64 = 1e-4;
 
@@ -52,11 +47,7 @@ impl Calibration {
 
     /// The lengths of the three blocks.
     pub(crate) fn blocks(themes: usize, components: usize) -> [usize; 3] {
-        [
-            components,
-            components * (components + 1) / 2,
-            themes * components,
-        ]
+        [components, triangle(components), themes * components]
     }
 
     /// This one without the tasks that it has seen.
@@ -74,18 +65,12 @@ impl Calibration {
         tasks: &Tasks,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
-        let mut summaries = self.summaries.clone();
-        summaries.scale((CALIBRATION_TASKS as f64 / summaries.weight).min(1.0));
+        let mut summaries = faded(&self.summaries);
         let summariser = Summariser::new(parameters, self, tasks.features)?;
         let describe = |task: &Task, posterior: &Posterior, out: &mut Vec<f64>| {
             summariser.summarise(task, posterior, out)
         };
-        let mut take = |wave: &[Vec<f64>]| {
-            let rows = Array2::from_shape_fn((wave.len(), wave[0].len()), |(task, entry)| {
-                wave[task][entry]
-            });
-            summaries.absorb(Moments::of_all(rows.view(), Covariance::Diagonal));
-        };
+        let mut take = |wave: &[Vec<f64>]| absorb(&mut summaries, wave);
         infer(
             parameters,
             &tasks.sample(CALIBRATION_TASKS),
@@ -102,15 +87,13 @@ impl Calibration {
 
 /// Summarises tasks over one matrix of items.
 pub(crate) struct Summariser<'a> {
-    calibration: &'a Calibration,
     /// The items' components.
     items: Array2<f64>,
     /// The components of each μ.
     means: Array2<f64>,
     /// chol(Σₖ)⁻¹ / √πₖ on the components.
     whiteners: Vec<Array2<f64>>,
-    /// The length and the scale of each block.
-    blocks: Vec<(usize, f64)>,
+    normaliser: Normaliser<'a>,
 }
 
 impl<'a> Summariser<'a> {
@@ -131,36 +114,17 @@ impl<'a> Summariser<'a> {
             Ok(linalg::invert_lower(lower.view())
                 / parameters.image_shares[k].max(LEAST_SHARE).sqrt())
         };
-        let mut entries = calibration.summaries.scatter.iter();
         let natural = [
             calibration.item_variance,
             calibration.item_variance,
             basis.ncols() as f64,
         ];
-        let block = |(length, natural): (usize, f64)| {
-            let variance =
-                entries.by_ref().take(length).sum::<f64>() / calibration.summaries.weight;
-            // Training tasks that are all alike give no scale; the items' own stands in.
-            (
-                length,
-                if variance > 1e-12 * natural {
-                    variance
-                } else {
-                    natural
-                }
-                .sqrt(),
-            )
-        };
+        let blocks = Calibration::blocks(themes.len(), basis.ncols());
         Ok(Self {
-            calibration,
             items: projection.apply(features)?,
             means: projection.apply(means.view())?,
             whiteners: (0..themes.len()).map(whitener).collect::<Result<_>>()?,
-            blocks: Calibration::blocks(themes.len(), basis.ncols())
-                .into_iter()
-                .zip(natural)
-                .map(block)
-                .collect(),
+            normaliser: Normaliser::new(&calibration.summaries, blocks.into_iter().zip(natural)),
         })
     }
 
@@ -173,12 +137,7 @@ impl<'a> Summariser<'a> {
         out.clear();
         out.extend(&mean);
 
-        let root = covariance_root(items.view());
-        for (i, row) in root.rows().into_iter().enumerate() {
-            out.push(row[i]);
-            // With this factor, Euclidean distance is the Frobenius distance of the whole matrices.
-            out.extend(row.slice(s![i + 1..]).iter().map(|entry| SQRT_2 * entry));
-        }
+        push_symmetric(covariance_root(items.view()).view(), out);
 
         let shape = (task.items.len(), self.whiteners.len());
         let responsibilities =
@@ -192,19 +151,8 @@ impl<'a> Summariser<'a> {
         }
     }
 
-    /// Centres and scales each block and brings it to unit length. The three appended 1s go last.
+    /// Makes a summary ready to be compared.
     pub(crate) fn normalise(&self, summary: &mut Vec<f64>) {
-        summary
-            .iter_mut()
-            .zip(&self.calibration.summaries.mean)
-            .for_each(|(entry, mean)| *entry -= mean);
-        let mut start = 0;
-        for &(length, scale) in &self.blocks {
-            let block = &mut summary[start..start + length];
-            let norm = aview1(block).dot(&aview1(block)).sqrt().hypot(scale);
-            block.iter_mut().for_each(|entry| *entry /= norm);
-            summary.push(scale / norm);
-            start += length;
-        }
+        self.normaliser.normalise(summary);
     }
 }

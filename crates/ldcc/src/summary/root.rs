@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView2};
 /// The iteration is used while the smallest singular value is at least this share of the largest.
 const LEAST_RATIO: f64 = 1e-4;
 
-/// The symmetric square root of XᵀX / N, for centred rows X.
+/// The symmetric square root of XᵀX / N, for rows X about any centre.
 pub(super) fn covariance_root(centred: ArrayView2<f64>) -> Array2<f64> {
     let is_full_rank = centred.nrows() > centred.ncols();
     let quick = is_full_rank.then(|| by_iteration(centred)).flatten();

@@ -20,7 +20,7 @@ use crate::model::Model;
 use crate::note::Note;
 use crate::options::{Covariance, MOST_COVARIANCE_ENTRIES, Method, Options};
 use crate::projection::Projection;
-use crate::summary::Calibration;
+use crate::summary::{COMPONENTS, Calibration, Geometry};
 use crate::tasks::Tasks;
 pub use floor::FloorTrial;
 pub use onward::Refinement;
@@ -85,28 +85,51 @@ pub fn fit(
     held_out
         .map(|held_out| held_out.require_width(features))
         .transpose()?;
-    check_size(
-        options,
-        options.components.unwrap_or(features).min(features),
-    )?;
     monitor.begin("principal components", 1);
     let sample = Sample::of(tasks)?;
     let mut notes = diagnosis::of_input(&sample, options);
-    let mut fit = match options.components {
-        None => fit_themes(tasks, sample, held_out, options, seed, monitor)?,
-        Some(asked) => {
-            let projection = Projection::fit(sample.items.view(), asked)?;
-            drop(sample);
-            let found = projection.basis.ncols();
-            if found < asked {
-                notes.push(Note::FewComponents { found, asked });
-            }
-            fit_projected(tasks, projection, held_out, options, seed, monitor)?
-        }
+    let is_too_wide = options.is_too_wide(sample.items.dim());
+    let components = options.components.or(is_too_wide.then_some(COMPONENTS));
+    check_size(options, components.unwrap_or(features).min(features))?;
+    let (leading, projection) = Projection::fit_both(
+        sample.items.view(),
+        COMPONENTS,
+        components.unwrap_or(COMPONENTS),
+    )?;
+    let geometry = Geometry::new(sample.items.view(), leading)?.extended(tasks, monitor)?;
+    let found = projection.basis.ncols();
+    if is_too_wide {
+        notes.push(Note::Reduced {
+            features,
+            components: found,
+        });
+    } else if let Some(asked) = components.filter(|&asked| found < asked) {
+        notes.push(Note::FewComponents { found, asked });
+    }
+    let shots = sample.mean_class_size();
+    let mut fit = if components.is_some() {
+        drop(sample);
+        fit_projected(tasks, projection, held_out, options, seed, monitor)?
+    } else {
+        let steps = diagnosis::steps(sample.items.view());
+        let mut fit = fit_themes(tasks, sample, held_out, options, seed, monitor)?;
+        fit.notes
+            .extend(diagnosis::collapsed(&fit.model.parameters, &steps));
+        fit
     };
+    fit.notes
+        .extend(diagnosis::runaway_alpha(&fit.model.parameters, shots));
+    fit.model.geometry = Some(geometry);
     fit.notes.splice(0..0, notes);
     fit.history.warnings = fit.notes.iter().map(Note::to_string).collect();
     Ok(fit)
+}
+
+/// What `domain` and `contrast` keep of some tasks, without a fit.
+pub(crate) fn geometry_of(tasks: &Tasks, monitor: &dyn Monitor) -> Result<Geometry> {
+    let items = Sample::of(tasks)?.items;
+    Geometry::new(items.view(), Projection::fit(items.view(), COMPONENTS)?)?
+        .extended(tasks, monitor)
 }
 
 fn fit_projected(
@@ -202,6 +225,7 @@ fn fit_themes(
         parameters,
         projection: None,
         calibration,
+        geometry: None,
         feature_names: Vec::new(),
     };
     let history = History {

@@ -21,11 +21,17 @@ impl Model {
         monitor: &dyn Monitor,
     ) -> Result<()> {
         options.check()?;
-        *self = self.in_modelled_space(tasks, |tasks| {
+        let mut model = self.in_modelled_space(tasks, |tasks| {
             let parameters = online::resume(self.parameters.clone(), tasks, options, monitor)?;
             let calibration = self.calibration.extended(&parameters, tasks, monitor)?;
             Ok(self.with(parameters, calibration))
         })?;
+        let geometry = self
+            .geometry
+            .as_ref()
+            .map(|old| old.extended(tasks, monitor));
+        model.geometry = geometry.transpose()?;
+        *self = model;
         Ok(())
     }
 }

@@ -73,4 +73,8 @@ impl<'a> Sample<'a> {
             labels_are_global,
         })
     }
+
+    pub(super) fn mean_class_size(&self) -> f64 {
+        self.classes.iter().map(Vec::len).sum::<usize>() as f64 / self.classes.len() as f64
+    }
 }

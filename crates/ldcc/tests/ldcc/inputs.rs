@@ -282,12 +282,9 @@ fn bad_tasks_are_refused_by_name() {
     let fit =
         |data: &Data| ldcc::fit(&data.tasks(), None, &options(|_| {}), 0, &Silent).unwrap_err();
     assert_eq!(fit(&data.mapped(|_| 0.1)), Error::NoSpread);
-    assert!(matches!(
-        fit(&Data::new(
-            Array2::eye(5000).slice_move(s![..2, ..]),
-            vec![0, 0],
-            vec![0, 1]
-        )),
-        Error::TooLarge { .. }
-    ));
+    let wide = Array2::eye(5000).slice_move(s![..2, ..]);
+    let wide = Data::new(wide, vec![0, 0], vec![0, 1]);
+    let whole = options(|options| options.auto_components = false);
+    let refusal = ldcc::fit(&wide.tasks(), None, &whole, 0, &Silent).err();
+    assert!(matches!(refusal, Some(Error::TooLarge { .. })));
 }

@@ -2,6 +2,8 @@
 
 mod files;
 mod inputs;
+mod notes;
+mod questions;
 mod similarity;
 mod support;
 mod training;
