@@ -11,6 +11,7 @@ pub(crate) static KINDS: &[Kind] = &[
     Kind::of::<crate::studies::vbica::Glaucoma>(),
     // LDCC
     Kind::of::<crate::commands::ldcc::Fit>(),
+    Kind::of::<crate::commands::ldcc::Draw>(),
     Kind::of::<crate::commands::ldcc::Embed>(),
     Kind::of::<crate::commands::ldcc::Distance>(),
     Kind::of::<crate::commands::ldcc::Select>(),

@@ -12,6 +12,7 @@ mod session;
 mod studies;
 
 pub use cli::main;
+pub use commands::ldcc::classes::NamedClass;
 
 pub use runner::error::{Error, Result};
 pub use runner::sweep::{Parcel, Returned, Sweep};

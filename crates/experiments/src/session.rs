@@ -9,6 +9,8 @@ use report::{Figure, Rendered};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::commands::ldcc::classes::NamedClass;
+use crate::commands::ldcc::page::{self as themes, Shown};
 use crate::runner::console::Console;
 use crate::runner::launch::open_folder;
 use crate::runner::output::{Delivery, Target};
@@ -49,6 +51,13 @@ pub enum Subject<'a, 'b> {
         &'a ldcc::History,
         Option<&'a ldcc::Embedding>,
     ),
+    /// The same with tasks, and their classes by name.
+    LdccPool(
+        &'a ldcc::Model,
+        &'a ldcc::History,
+        &'a ldcc::Embedding,
+        &'a [NamedClass],
+    ),
 }
 
 /// One call from a host, which another thread may stop.
@@ -85,10 +94,10 @@ impl Session {
                 figures.map(|item| (item.name, item.figure)).collect()
             }
             Subject::Ldcc(model, history, embedding) => {
-                let figures = crate::commands::ldcc::figures(model, history, embedding).into_iter();
-                figures
-                    .map(|(name, figure)| (name.to_owned(), figure))
-                    .collect()
+                themes::figures(Shown::new(model, history, embedding, &[]))
+            }
+            Subject::LdccPool(model, history, embedding, classes) => {
+                themes::figures(Shown::new(model, history, Some(embedding), classes))
             }
         };
         Ok(figures
@@ -111,7 +120,10 @@ impl Session {
                     run,
                 ),
                 Subject::Ldcc(model, history, embedding) => {
-                    crate::commands::ldcc::write_report(run, model, history, embedding)
+                    themes::write_report(run, Shown::new(model, history, embedding, &[]))
+                }
+                Subject::LdccPool(model, history, embedding, classes) => {
+                    themes::write_report(run, Shown::new(model, history, Some(embedding), classes))
                 }
             },
         )?;

@@ -1,5 +1,8 @@
 //! Items with their features and labels.
 
+use std::collections::HashMap;
+
+use super::columns::Columns;
 use super::pool::Pool;
 use super::setting::require;
 use crate::error::{Parsed, quoted};
@@ -18,6 +21,10 @@ pub struct ItemOptions {
     pub ignore: Vec<String>,
     /// The side, in pixels, to which images are resized. Left out, it is 28, as in the paper.
     pub image_side: Option<usize>,
+    /// Which columns or arrays hold the labels.
+    pub columns: Columns,
+    /// Whether the items are only asked about, and so may lack any labels.
+    pub is_query: bool,
 }
 
 impl ItemOptions {
@@ -26,7 +33,7 @@ impl ItemOptions {
         Self {
             table: table.clone(),
             ignore: ignore.to_vec(),
-            image_side: None,
+            ..Self::default()
         }
     }
 
@@ -34,6 +41,24 @@ impl ItemOptions {
     #[must_use]
     pub fn with_image_side(self, image_side: Option<usize>) -> Self {
         Self { image_side, ..self }
+    }
+
+    /// With other names for the labels.
+    #[must_use]
+    pub fn with_columns(self, columns: &Columns) -> Self {
+        Self {
+            columns: columns.clone(),
+            ..self
+        }
+    }
+
+    /// For items that are only asked about.
+    #[must_use]
+    pub fn for_query(self) -> Self {
+        Self {
+            is_query: true,
+            ..self
+        }
     }
 
     /// Refuses values out of range.
@@ -59,6 +84,8 @@ pub struct Items {
     pub names: Vec<String>,
     /// Each item's class.
     pub class: Groups,
+    /// False for a query without class labels, whose items then have one class.
+    pub is_labelled: bool,
     /// Each item's task, if the file says.
     pub task: Option<Groups>,
     /// What each item's class belongs to, such as its alphabet, if the file says.
@@ -81,6 +108,7 @@ impl Items {
             features,
             names,
             class,
+            is_labelled: true,
             task,
             group,
             image_side,
@@ -88,6 +116,51 @@ impl Items {
             notes,
             warnings,
         }
+    }
+
+    pub(super) fn perhaps_labelled(features: Matrix, class: Option<Groups>) -> Self {
+        let (is_labelled, rows) = (class.is_some(), features.view().nrows());
+        let one_class = || Groups {
+            names: vec!["unlabelled".to_owned()],
+            of_row: vec![0; rows],
+        };
+        Self {
+            is_labelled,
+            ..Self::new(features, class.unwrap_or_else(one_class))
+        }
+    }
+
+    fn labels(&self) -> impl Iterator<Item = (&'static str, &Groups)> {
+        let all = [
+            ("class", Some(&self.class)),
+            ("task", self.task.as_ref()),
+            ("group", self.group.as_ref()),
+        ];
+        all.into_iter()
+            .filter_map(|(what, labels)| Some((what, labels?)))
+    }
+
+    /// Warns of labels that differ only in letter case or blanks.
+    pub(super) fn warn_of_spellings(&mut self) {
+        let warning = |(what, labels): (&str, &Groups)| {
+            let mut known = HashMap::new();
+            let mut words = labels
+                .names
+                .iter()
+                .filter(|name| !name.bytes().all(|byte| byte.is_ascii_digit()));
+            let (first, second) = words.find_map(|name| {
+                let plain = name.split_whitespace().collect::<String>().to_lowercase();
+                Some((known.insert(plain, name)?, name))
+            })?;
+            Some(format!(
+                "The {what} labels {} and {} differ only in letter case or blanks, and count as two; \
+                 if they are one, spell them alike.",
+                quoted(first),
+                quoted(second)
+            ))
+        };
+        let warnings: Vec<String> = self.labels().filter_map(warning).collect();
+        self.warnings.extend(warnings);
     }
 
     /// The classes, known by their group and label.
@@ -101,12 +174,7 @@ impl Items {
     /// Refuses blank labels and values that are not finite. `place` says where a row is.
     pub(super) fn check(&self, place: &dyn Fn(usize) -> String) -> Parsed<()> {
         let features = self.features.view();
-        for (what, labels) in [
-            ("class", Some(&self.class)),
-            ("task", self.task.as_ref()),
-            ("group", self.group.as_ref()),
-        ] {
-            let Some(labels) = labels else { continue };
+        for (what, labels) in self.labels() {
             let (count, rows) = (labels.of_row.len(), features.nrows());
             if count != rows {
                 return Err(format!(

@@ -1,5 +1,6 @@
 //! Classification tasks: files that hold them, a sampler that draws them, and a generator.
 
+mod columns;
 mod generator;
 mod images;
 mod items;
@@ -8,10 +9,13 @@ mod read;
 mod sampler;
 mod setting;
 mod store;
+mod write;
 
+pub use columns::Columns;
 pub use generator::{GeneratedTasks, ThemeOptions, Themes};
 pub use images::squeeze;
 pub use items::{ItemOptions, Items, LARGEST_IMAGE_SIDE};
 pub use pool::{Class, Pool};
 pub use read::read_items;
 pub use sampler::{Sampler, Sampling};
+pub use write::write_tasks;

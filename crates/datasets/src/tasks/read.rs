@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use super::columns::suggests_tasks;
 use super::images::read_images;
 use super::items::{ItemOptions, Items};
 use crate::error::{Parsed, listed, quoted};
 use crate::table::read_table_keeping_infinities;
-use crate::{Archive, Error, FileKind, Matrix, Reason, Result, Table};
+use crate::{Archive, Error, FileKind, Groups, Reason, Result, Table};
 
 const LAYOUT: &str =
     "tasks need a `class` label for each item, and a `task` label unless they are to be drawn";
@@ -35,56 +36,38 @@ pub fn read_items(path: &Path, options: &ItemOptions) -> Result<Items> {
     }
     match kind {
         FileKind::Zip => read_images(path, options.image_side.unwrap_or(28)).map_err(refuse),
-        FileKind::Npz => from_arrays(path),
-        FileKind::Npy => Err(refuse(format!(
+        FileKind::Npz => from_arrays(path, options),
+        FileKind::Npy if !options.is_query => Err(refuse(format!(
             "an .npy file holds one array, but {LAYOUT}; \
              save them with numpy.savez(file, features=x, task=t, **{{'class': c}})"
         ))),
         _ => {
-            let is_label = |name: &str| {
-                ["task", "class", "group"]
-                    .iter()
-                    .any(|label| is_named(name, label))
+            let as_text = |name: &str| {
+                options.columns.is_label(name)
+                    || options.ignore.iter().any(|ignored| ignored == name)
             };
-            let as_text =
-                |name: &str| is_label(name) || options.ignore.iter().any(|ignored| ignored == name);
-            from_table(
-                read_table_keeping_infinities(path, &options.table, &as_text)?,
-                options,
-            )
-            .map_err(refuse)
+            let table = read_table_keeping_infinities(path, &options.table, &as_text)?;
+            from_table(table, options).map_err(refuse)
         }
     }
 }
 
-fn is_named(name: &str, wanted: &str) -> bool {
-    name.trim().eq_ignore_ascii_case(wanted)
-}
-
-/// The one name that is `wanted` in some letter case.
-fn find<'a>(names: &'a [String], wanted: &str) -> Parsed<Option<&'a String>> {
-    let mut found = names.iter().filter(|name| is_named(name, wanted));
-    match (found.next(), found.next()) {
-        (Some(first), Some(second)) => Err(format!(
-            "both {} and {} could be the `{wanted}`; rename one",
-            quoted(first),
-            quoted(second)
-        )),
-        (first, _) => Ok(first),
-    }
-}
-
-fn from_arrays(path: &Path) -> Result<Items> {
+fn from_arrays(path: &Path, options: &ItemOptions) -> Result<Items> {
     let archive = Archive::open(path)?;
     let refuse = |message: String| Error::content(path, message);
-    let name = |wanted: &str| find(archive.names(), wanted).map_err(refuse);
+    let name = |role: &str| {
+        options
+            .columns
+            .find(archive.names(), role, !options.is_query)
+            .map_err(refuse)
+    };
     let absent = |wanted: &str| {
         refuse(format!(
-            "there is no array `{wanted}` among {}; besides `features`, {LAYOUT}",
+            "there is no array `{wanted}` among {}; name it with --{wanted}. Besides `features`, {LAYOUT}",
             listed(archive.names())
         ))
     };
-    let features = name("features")?.ok_or_else(|| absent("features"))?;
+    let features_name = name("features")?.ok_or_else(|| absent("features"))?;
     let names = [name("class")?, name("task")?, name("group")?];
     // Each thread opens the file for itself, to have its own place in it.
     let labels = |which: usize| {
@@ -96,22 +79,20 @@ fn from_arrays(path: &Path) -> Result<Items> {
         || rayon::join(|| labels(0), || labels(1)),
         || {
             (
-                Archive::open(path).and_then(|own| own.matrix(features)),
+                Archive::open(path).and_then(|own| own.matrix(features_name)),
                 labels(2),
             )
         },
     );
-    let class = class?.ok_or_else(|| absent("class"))?;
+    if names[0].is_none() && !options.is_query {
+        return Err(absent("class"));
+    }
     let mut items = Items {
         task: task?,
         group: group?,
-        ..Items::new(features?, class)
+        ..Items::perhaps_labelled(features?, class?)
     };
-    let is_known = |name: &&String| {
-        ["features", "task", "class", "group"]
-            .iter()
-            .any(|known| is_named(name, known))
-    };
+    let is_known = |name: &&String| *name == features_name || names.contains(&Some(*name));
     let unused: Vec<String> = archive
         .names()
         .iter()
@@ -126,6 +107,7 @@ fn from_arrays(path: &Path) -> Result<Items> {
     items
         .check(&|row| format!("row {row} (counting from 0)"))
         .map_err(refuse)?;
+    warn_of_labels(&mut items, &unused);
     Ok(items)
 }
 
@@ -147,14 +129,11 @@ fn from_table(mut table: Table, options: &ItemOptions) -> Parsed<Items> {
         .filter(|name| !options.ignore.contains(name))
         .cloned()
         .collect();
-    let (class, task, group) = (
-        find(&columns, "class")?,
-        find(&columns, "task")?,
-        find(&columns, "group")?,
-    );
-    if class.is_none() {
+    let find = |role| options.columns.find(&columns, role, !options.is_query);
+    let (class, task, group) = (find("class")?, find("task")?, find("group")?);
+    if class.is_none() && !options.is_query {
         return Err(format!(
-            "there is no `class` column among {}; {LAYOUT}",
+            "there is no `class` column among {}; name it with --class: {LAYOUT}",
             listed(&table.order)
         ));
     }
@@ -182,6 +161,16 @@ fn from_table(mut table: Table, options: &ItemOptions) -> Parsed<Items> {
         ));
     }
 
+    if let Some(marks) = table.censored()
+        && let Some(((row, column), _)) = marks.indexed_iter().find(|(_, mark)| **mark != 0)
+    {
+        return Err(format!(
+            "{}, column {}: the value is only a limit, marked with < or >; features must be plain numbers",
+            table.place(row),
+            quoted(&table.names[column])
+        ));
+    }
+
     let labels = |name: Option<&String>| {
         table
             .text
@@ -189,15 +178,20 @@ fn from_table(mut table: Table, options: &ItemOptions) -> Parsed<Items> {
             .find(|column| Some(&column.name) == name)
             .map(|column| column.cells.groups())
     };
-    let class_labels = labels(class).ok_or("the `class` column could not be read")?;
+    let features = std::mem::take(&mut table.numbers);
     let mut items = Items {
         task: labels(task),
         group: labels(group),
-        ..Items::new(Matrix::default(), class_labels)
+        ..Items::perhaps_labelled(features, labels(class))
     };
-    // Groups only guide the drawing of tasks.
-    let group = group.filter(|_| task.is_none());
-    items.group = items.group.filter(|_| group.is_some());
+    // Groups matter little once the tasks are given, so gaps in them are no fault then.
+    let has_gaps = |group: &mut Groups| group.names.iter().any(|name| name.trim().is_empty());
+    let group = group.filter(|_| {
+        items
+            .group
+            .take_if(|group| task.is_some() && has_gaps(group))
+            .is_none()
+    });
     let aside = table
         .text
         .iter()
@@ -213,7 +207,20 @@ fn from_table(mut table: Table, options: &ItemOptions) -> Parsed<Items> {
     }
     items.notes = std::mem::take(&mut table.notes);
     items.names = std::mem::take(&mut table.names);
-    items.features = std::mem::take(&mut table.numbers);
     items.check(&|row| table.place(row))?;
+    warn_of_labels(&mut items, &columns);
     Ok(items)
+}
+
+/// `names` are the file's columns or arrays.
+fn warn_of_labels(items: &mut Items, names: &[String]) {
+    items.warn_of_spellings();
+    if items.task.is_none()
+        && let Some(name) = names.iter().find(|name| suggests_tasks(name))
+    {
+        items.warnings.push(format!(
+            "{} is not taken for the task labels; if it holds them, pass --task {name}.",
+            quoted(name)
+        ));
+    }
 }

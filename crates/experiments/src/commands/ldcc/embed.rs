@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use datasets::ReadOptions;
-use datasets::tasks::ItemOptions;
-use ldcc::{Bound, Embedding, Model, Monitor};
+use datasets::tasks::{Columns, ItemOptions};
+use ldcc::{Bound, Embedding, Metric, Model, Monitor};
 use report::{CsvWriter, Table, row};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::input::{TaskFile, read_model};
+use super::input::read_model;
+use super::task_file::TaskFile;
 use crate::{Error, Experiment, Input, Result, Run};
 
 /// Tasks embedded at once, so that memory does not grow with their number.
@@ -20,8 +21,13 @@ const TASKS_AT_ONCE: usize = 50_000;
 pub(crate) struct Embed {
     model: PathBuf,
     tasks: PathBuf,
+    /// The metric for which to store the tasks' vectors.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    vectors: Option<Metric>,
     #[serde(default)]
     ignore: Vec<String>,
+    #[serde(default, skip_serializing_if = "Columns::is_usual")]
+    columns: Columns,
     #[serde(default)]
     read: ReadOptions,
 }
@@ -42,10 +48,20 @@ impl Experiment for Embed {
         let file = TaskFile::matching(
             run,
             &self.tasks,
-            &ItemOptions::new(&self.read, &self.ignore),
+            &ItemOptions::new(&self.read, &self.ignore).with_columns(&self.columns),
             (&model).into(),
             None,
         )?;
+        if let Some(metric) = self.vectors {
+            let vectors = model.vectors(&file.tasks()?, metric, &run.progress("LDCC"));
+            let mut vectors = vectors.map_err(|error| file.blame(error))?;
+            vectors.set_names(
+                (0..vectors.names().len())
+                    .map(|task| file.task_name(task).into_owned())
+                    .collect(),
+            )?;
+            run.write("vectors.npz", vectors.to_bytes())?;
+        }
         let embedded = write_embedding(run, &model, &file)?;
         run.record("bound_per_item", embedded.bound.per_item());
         let mut table = Table::new(["tasks", "classes", "items", "bound per item"]);

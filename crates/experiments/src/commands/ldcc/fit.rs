@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use datasets::ReadOptions;
-use datasets::tasks::{ItemOptions, Sampling};
+use datasets::tasks::{Columns, ItemOptions, Sampling};
 use ldcc::{History, Options};
 use report::{CsvWriter, Table, row};
 use serde::{Deserialize, Serialize};
@@ -12,8 +12,9 @@ use serde_json::json;
 
 use super::embed::write_embedding;
 use super::errors::{at_top, in_table};
-use super::input::{Features, TaskFile};
+use super::input::Features;
 use super::page;
+use super::task_file::TaskFile;
 use crate::{Error, Experiment, Input, Result, Run};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -31,13 +32,17 @@ pub(crate) struct Fit {
     image_side: Option<usize>,
     #[serde(default)]
     ignore: Vec<String>,
+    #[serde(default, skip_serializing_if = "Columns::is_usual")]
+    columns: Columns,
     #[serde(default)]
     read: ReadOptions,
 }
 
 impl Fit {
     fn reading(&self) -> ItemOptions {
-        ItemOptions::new(&self.read, &self.ignore).with_image_side(self.image_side)
+        ItemOptions::new(&self.read, &self.ignore)
+            .with_image_side(self.image_side)
+            .with_columns(&self.columns)
     }
 }
 
@@ -141,15 +146,15 @@ impl Experiment for Fit {
             held_out
         ]);
         run.print(&table);
-        run.print(&page::task_theme_table(&model));
-        page::write_fit_report(
-            run,
-            &model,
-            &history,
-            embedded.first.as_ref(),
-            embedded.tasks,
-            file.items.image_side,
-        )
+        let classes = model.typical_classes(&file.tasks()?, &run.progress("LDCC"))?;
+        let classes: Vec<_> = classes.iter().map(|class| file.named(class)).collect();
+        run.print(&page::task_theme_table(&model, &classes));
+        let shown = page::Shown {
+            tasks: embedded.tasks,
+            image_side: file.items.image_side,
+            ..page::Shown::new(&model, &history, embedded.first.as_ref(), &classes)
+        };
+        page::write_report(run, shown)
     }
 }
 

@@ -1,13 +1,13 @@
-//! From files to the tasks and models that the `ldcc` crate takes.
+//! Reading models, stored vectors and items, and matching items to a model.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use datasets::tasks::{ItemOptions, Items, Sampler, Sampling, read_items};
-use ldcc::{Grouping, Model, Task, Tasks};
-use ndarray::{ArrayView2, Axis};
+use datasets::Archive;
+use datasets::tasks::{ItemOptions, Items, read_items};
+use ldcc::{Model, Vectors};
+use ndarray::Axis;
 
-use super::errors::in_table;
 use crate::{Error, Result, Run};
 
 /// Model files hold at most 1 GiB of covariances.
@@ -27,6 +27,25 @@ pub(crate) fn read_model(path: &Path) -> Result<Model> {
         ));
     }
     Model::from_bytes(&std::fs::read(path).map_err(|error| refuse(&error))?)
+        .map_err(|error| refuse(&error))
+}
+
+/// The vectors that `ldcc embed --vectors` stored, if this is such a file.
+pub(super) fn read_vectors(path: &Path) -> Result<Option<Vectors>> {
+    let holds_vectors = |archive: Archive| {
+        archive
+            .names()
+            .iter()
+            .any(|name| name == "model_fingerprint")
+    };
+    if !(path.is_file() && Archive::open(path).is_ok_and(holds_vectors)) {
+        return Ok(None);
+    }
+    let refuse =
+        |cause: &dyn std::fmt::Display| Error::input(format!("{}: {cause}", path.display()));
+    let bytes = std::fs::read(path).map_err(|error| refuse(&error))?;
+    Vectors::from_bytes(&bytes)
+        .map(Some)
         .map_err(|error| refuse(&error))
 }
 
@@ -67,30 +86,10 @@ pub(crate) fn read_matching(
 }
 
 /// A file's own name, which is the same on every machine.
-fn name(path: &Path) -> Cow<'_, str> {
+pub(super) fn name(path: &Path) -> Cow<'_, str> {
     path.file_name()
         .unwrap_or(path.as_os_str())
         .to_string_lossy()
-}
-
-/// The tasks that a sampler draws over `features`.
-pub(crate) fn drawn<'a>(features: ArrayView2<'a, f64>, sampler: &'a Sampler) -> Result<Tasks<'a>> {
-    let draw =
-        |index, task: &mut Task| sampler.draw(index, |class, rows| task.push_class(class, rows));
-    Ok(Tasks::drawn(features, sampler.count(), draw)?)
-}
-
-/// The tasks of one file, with their names.
-pub(crate) struct TaskFile {
-    path: PathBuf,
-    pub(crate) items: Items,
-    layout: Layout,
-}
-
-enum Layout {
-    /// As the file labels them. Without task labels it is one task.
-    Listed(Grouping),
-    Drawn(Sampler),
 }
 
 /// What a fit's features were, which other files must match.
@@ -107,150 +106,6 @@ impl<'a> From<&'a Model> for Features<'a> {
             names: model.feature_names(),
         }
     }
-}
-
-impl TaskFile {
-    /// A file to train on. Without task labels, tasks are drawn from its classes.
-    pub(crate) fn for_training(
-        run: &Run,
-        path: &Path,
-        options: &ItemOptions,
-        sampling: Sampling,
-    ) -> Result<Self> {
-        Self::new(
-            run,
-            path,
-            read_and_tell(run, path, options)?,
-            Some(sampling),
-        )
-    }
-
-    /// A file with the `features` of a fit. Without task labels, tasks are drawn if `sampling` is
-    /// given, and the file is one task otherwise.
-    pub(crate) fn matching(
-        run: &Run,
-        path: &Path,
-        options: &ItemOptions,
-        features: Features,
-        sampling: Option<Sampling>,
-    ) -> Result<Self> {
-        let items = read_matching(run, path, options, features)?;
-        Self::new(run, path, items, sampling)
-    }
-
-    fn new(run: &Run, path: &Path, mut items: Items, sampling: Option<Sampling>) -> Result<Self> {
-        let layout = match (&items.task, sampling) {
-            (Some(task), _) => Layout::Listed(Grouping::new(
-                items.features.view(),
-                &task.of_row,
-                &items.class.of_row,
-            )?),
-            (None, Some(sampling)) => Layout::Drawn(sampler(run, path, &items, sampling)?),
-            (None, None) => {
-                run.warn(format!(
-                    "{} has no `task` labels, so all of it is one task.",
-                    name(path)
-                ));
-                // Classes of one name in different groups are different classes.
-                let pool = items.pool();
-                items.class.names = pool
-                    .classes()
-                    .iter()
-                    .map(|class| class.name.clone())
-                    .collect();
-                for (number, class) in pool.classes().iter().enumerate() {
-                    class
-                        .rows
-                        .iter()
-                        .for_each(|&row| items.class.of_row[row] = number);
-                }
-                let one_task = vec![(); items.class.of_row.len()];
-                Layout::Listed(Grouping::new(
-                    items.features.view(),
-                    &one_task,
-                    &items.class.of_row,
-                )?)
-            }
-        };
-        Ok(Self {
-            path: path.into(),
-            items,
-            layout,
-        })
-    }
-
-    pub(crate) fn tasks(&self) -> Result<Tasks<'_>> {
-        match &self.layout {
-            Layout::Listed(grouping) => Tasks::grouped(self.items.features.view(), grouping)
-                .map_err(|error| self.blame(error)),
-            Layout::Drawn(sampler) => drawn(self.items.features.view(), sampler),
-        }
-    }
-
-    /// Names this file in an error about its items.
-    pub(crate) fn blame(&self, error: ldcc::Error) -> Error {
-        match Error::from(error) {
-            Error::Input(message) => Error::input(format!("{}: {message}", self.path.display())),
-            other => other,
-        }
-    }
-
-    pub(crate) fn task_name(&self, task: usize) -> Cow<'_, str> {
-        match (&self.layout, &self.items.task) {
-            (Layout::Listed(grouping), Some(labels)) => labels.names
-                [labels.of_row[grouping.task_rows()[task]]]
-                .as_str()
-                .into(),
-            _ => task.to_string().into(),
-        }
-    }
-
-    /// The name of the class that is the `position`-th over all tasks, and has this `label`.
-    pub(crate) fn class_name(&self, position: usize, label: usize) -> &str {
-        match &self.layout {
-            Layout::Listed(grouping) => {
-                &self.items.class.names[self.items.class.of_row[grouping.class_rows()[position]]]
-            }
-            Layout::Drawn(sampler) => &sampler.pool().classes()[label].name,
-        }
-    }
-}
-
-/// Draws tasks as asked, or smaller ones where the classes are too few.
-fn sampler(run: &Run, path: &Path, items: &Items, mut sampling: Sampling) -> Result<Sampler> {
-    let pool = items.pool();
-    let classes = pool.classes().len();
-    let largest = match sampling.within_groups {
-        true => pool
-            .groups()
-            .iter()
-            .map(|(_, classes)| classes.len())
-            .max()
-            .unwrap_or(classes),
-        false => classes,
-    };
-    if largest < sampling.min_ways {
-        let asked = std::mem::replace(&mut sampling.min_ways, largest);
-        run.warn(format!(
-            "{}: a task can draw on only {largest} classes, not {asked}.",
-            name(path)
-        ));
-    }
-    let count = sampling.count;
-    run.note(format!(
-        "{} has no `task` labels, so {count} tasks are drawn from its {classes} classes",
-        name(path)
-    ));
-    let sampler = Sampler::new(pool, sampling, run.seed(), 0).map_err(in_table("sample"))?;
-    if let unused @ 1.. = sampler.unused_classes() {
-        run.warn(format!(
-            "{}: {unused} classes are never drawn, because their groups have fewer than {} classes; \
-             lower `sample.min_ways`, or set `sample.within_groups` to false.",
-            name(path),
-            sampling.min_ways
-        ));
-    }
-    Ok(sampler)
 }
 
 /// Puts the columns in the fit's order: by name where both have names, otherwise as they stand.

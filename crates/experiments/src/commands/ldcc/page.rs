@@ -3,6 +3,7 @@
 use ldcc::{Embedding, History, Model};
 use report::{Cell, Figure, Page, Table, format_number, row};
 
+use super::classes::{Crossing, NamedClass, typical};
 use super::figures as draw;
 use crate::{Result, Run};
 
@@ -12,41 +13,57 @@ const UNUSED_SHARE: f64 = 1e-3;
 /// A figure with its file name and its caption.
 pub(crate) type Captioned = (&'static str, Figure, &'static str);
 
-/// The figures of a model by name, as far as its history and an embedding allow.
-pub(crate) fn figures(
-    model: &Model,
-    history: &History,
-    embedding: Option<&Embedding>,
-) -> Vec<(&'static str, Figure)> {
-    captioned(model, history, embedding, None)
+/// A fit with the tasks that it is shown on.
+#[derive(Clone, Copy)]
+pub(crate) struct Shown<'a> {
+    pub(crate) model: &'a Model,
+    pub(crate) history: &'a History,
+    pub(crate) embedding: Option<&'a Embedding>,
+    pub(crate) classes: &'a [NamedClass],
+    /// The number of tasks whose bound `embedding` holds.
+    pub(crate) tasks: usize,
+    pub(crate) image_side: Option<usize>,
+}
+
+impl<'a> Shown<'a> {
+    pub(crate) fn new(
+        model: &'a Model,
+        history: &'a History,
+        embedding: Option<&'a Embedding>,
+        classes: &'a [NamedClass],
+    ) -> Self {
+        let tasks = embedding.map_or(0, |found| found.lambda.nrows());
+        Self {
+            model,
+            history,
+            embedding,
+            classes,
+            tasks,
+            image_side: None,
+        }
+    }
+
+    fn crossing(&self) -> Option<Crossing<'a>> {
+        Crossing::of(self.classes, self.model.alpha().nrows())
+    }
+}
+
+/// The figures of a model by name, as far as its history and its tasks allow.
+pub(crate) fn figures(shown: Shown) -> Vec<(String, Figure)> {
+    captioned(shown)
         .into_iter()
-        .map(|(name, figure, _)| (name, figure))
+        .map(|(name, figure, _)| (name.to_owned(), figure))
         .collect()
 }
 
-/// Writes `report.html` and its figures for a model in memory.
-pub(crate) fn write_report(
-    run: &Run,
-    model: &Model,
-    history: &History,
-    embedding: Option<&Embedding>,
-) -> Result<()> {
-    write_fit_report(
-        run,
+pub(crate) fn captioned(shown: Shown) -> Vec<Captioned> {
+    let Shown {
         model,
         history,
         embedding,
-        embedding.map_or(0, |found| found.lambda.nrows()),
-        None,
-    )
-}
-
-pub(crate) fn captioned(
-    model: &Model,
-    history: &History,
-    embedding: Option<&Embedding>,
-    image_side: Option<usize>,
-) -> Vec<Captioned> {
+        image_side,
+        ..
+    } = shown;
     let mut all = vec![
         (
             "alpha",
@@ -59,6 +76,9 @@ pub(crate) fn captioned(
             "The mean item of each image theme.",
         ),
     ];
+    if let Some(crossing) = shown.crossing() {
+        all.insert(0, ("themes_by_group", crossing.figure(), "How many classes of each group belong to each task theme. The fit does not see the groups, though drawn tasks stay within one."));
+    }
     if let Some(embedding) = embedding.filter(|embedding| embedding.lambda.ncols() > 1) {
         let figure = draw::simplex(&[("tasks", embedding.lambda.view())]);
         all.push(("simplex", figure, "Tasks at their expected shares of the task themes. Most classes belong wholly to one theme, so tasks gather on a lattice."));
@@ -94,13 +114,17 @@ pub(crate) fn open_page(run: &Run, title: &str, lead: &str) -> Page {
     page
 }
 
-pub(crate) fn task_theme_table(model: &Model) -> Table {
-    let mut table = Table::new([
-        "task theme",
-        "share of classes",
-        "sum of α",
-        "main image themes",
-    ]);
+pub(crate) fn task_theme_table(model: &Model, classes: &[NamedClass]) -> Table {
+    let mut table = Table::new(
+        [
+            "task theme",
+            "share of classes",
+            "sum of α",
+            "main image themes",
+        ]
+        .into_iter()
+        .chain((!classes.is_empty()).then_some("typical classes")),
+    );
     for (l, alpha) in model.alpha().rows().into_iter().enumerate() {
         let mut order: Vec<usize> = (0..alpha.len()).collect();
         order.sort_by(|&a, &b| alpha[b].total_cmp(&alpha[a]));
@@ -108,25 +132,30 @@ pub(crate) fn task_theme_table(model: &Model) -> Table {
             .iter()
             .take(3)
             .map(|&k| format!("{k} ({:.0}%)", 100.0 * alpha[k] / alpha.sum()));
-        table.push(row![
-            l,
-            Cell::fixed(model.task_shares()[l], 3),
-            alpha.sum(),
-            main.collect::<Vec<_>>().join(", ")
-        ]);
+        table.push(
+            row![
+                l,
+                Cell::fixed(model.task_shares()[l], 3),
+                alpha.sum(),
+                main.collect::<Vec<_>>().join(", ")
+            ]
+            .into_iter()
+            .chain((!classes.is_empty()).then(|| typical(classes, l).into())),
+        );
     }
     table
 }
 
-/// `tasks` is the number of tasks whose bound `embedding` holds.
-pub(crate) fn write_fit_report(
-    run: &Run,
-    model: &Model,
-    history: &History,
-    embedding: Option<&Embedding>,
-    tasks: usize,
-    image_side: Option<usize>,
-) -> Result<()> {
+/// Writes `report.html` and its figures.
+pub(crate) fn write_report(run: &Run, shown: Shown) -> Result<()> {
+    let Shown {
+        model,
+        history,
+        embedding,
+        classes,
+        tasks,
+        ..
+    } = shown;
     let mut page = open_page(
         run,
         "Themes of classification tasks",
@@ -137,8 +166,19 @@ pub(crate) fn write_fit_report(
         .iter()
         .filter(|warning| !run.warnings().contains(warning))
         .for_each(|warning| _ = page.warning(warning));
-    page.heading("Themes").table(&task_theme_table(model));
-    let (themes, training) = captioned(model, history, embedding, image_side)
+    page.heading("Themes").table(&task_theme_table(model, classes)).paragraph(
+        "Themes describe a pool: they sort its classes into kinds. They do not make distances better, and the default \
+         distances do not use them. Every class gets a theme, most often with a probability near 1, even if it is unlike \
+         all the training classes.",
+    );
+    if let Some(crossing) = shown.crossing() {
+        page.paragraph(format!(
+            "The classes' themes agree with their groups at an adjusted Rand index of {:.2}, where 0 is chance and 1 is \
+             full agreement.",
+            crossing.agreement()
+        ));
+    }
+    let (themes, training) = captioned(shown)
         .into_iter()
         .partition(|(name, ..)| !["evidence", "floor"].contains(name));
     show(run, &mut page, themes)?;

@@ -142,7 +142,7 @@ impl Draft {
             Err(_) if input.fetched && path.is_relative() => Err(Error::setting(
                 &input.key,
                 format!(
-                    "{} is missing. Run scripts/fetch_data.py, or set VARMIX_DATA to the folder that holds it",
+                    "{} is missing. Run scripts/fetch_data.py (for clinc.npz, scripts/embed_clinc.py), or set VARMIX_DATA to the folder that holds it",
                     data.join(&path).display()
                 ),
             )),

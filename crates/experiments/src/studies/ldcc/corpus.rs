@@ -27,7 +27,9 @@ pub(super) fn inputs<'a>(
     data: &'a mut PathBuf,
     test_data: &'a mut Option<PathBuf>,
 ) -> Vec<Input<'a>> {
-    let input = |key, path: &'a mut PathBuf| match path.starts_with("omniglot") {
+    let input = |key, path: &'a mut PathBuf| match path.starts_with("omniglot")
+        || path.as_os_str() == "clinc.npz"
+    {
         true => Input::real_data(key, path),
         false => Input::file(key, path),
     };

@@ -16,6 +16,8 @@ const FEWEST_DRAWN: usize = 5;
 /// Every test task's accuracy in percent, or NaN, and its mean distance by each metric.
 pub(super) struct Correlation {
     pub(super) accuracies: Vec<f64>,
+    /// The network's accuracies, beside the linear learner's. An outside learner stands alone.
+    pub(super) of_network: Option<Vec<f64>>,
     pub(super) distances: Vec<(Metric, Vec<f64>)>,
 }
 
@@ -42,6 +44,23 @@ impl Correlation {
             (*metric, rank_correlation(&distances, &accuracies))
         };
         self.distances.iter().map(coefficient).collect()
+    }
+
+    /// The same with the network's accuracies; empty without them.
+    pub(super) fn network_coefficients(&self) -> Vec<f64> {
+        let Some(accuracies) = self.of_network.clone() else {
+            return Vec::new();
+        };
+        let network = Self {
+            accuracies,
+            of_network: None,
+            distances: self.distances.clone(),
+        };
+        network
+            .coefficients()
+            .into_iter()
+            .map(|(_, coefficient)| coefficient)
+            .collect()
     }
 
     /// As in the paper, the range from 0 to the largest distance is cut into equal bins.

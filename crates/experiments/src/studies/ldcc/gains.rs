@@ -1,21 +1,31 @@
 //! The tables, figures and report of the selection study.
 
 use ndarray::{Array1, Axis};
-use report::{Cell, Colour, Figure, Panel, Series, Table, row};
+use report::{Cell, Colour, Figure, Page, Panel, Series, Table, row};
 
+use super::learner::Learner;
 use super::rules::{Accuracies, Rule};
-use crate::commands::ldcc::page::{open_page, show};
+use crate::commands::ldcc::page::show;
 use crate::runner::sweep::Estimate;
 use crate::{Result, Run};
 
 /// The report leads with the count nearest to this.
 const HEADLINE_COUNT: usize = 10;
+/// The figures show these rules, and the tables all.
+const DRAWN: [Rule; 5] = [
+    Rule::Default,
+    Rule::Metric(ldcc::Metric::Moments),
+    Rule::Paper,
+    Rule::RandomUnrepeated,
+    Rule::WrongTarget,
+];
 
-/// The repeats on one kind of pool at one number of ways.
-pub(super) struct Setting {
+/// One learner's repeats on one kind of pool at one number of ways.
+pub(super) struct Setting<'a> {
     pub(super) pool: &'static str,
     pub(super) ways: usize,
-    pub(super) repeats: Vec<Accuracies>,
+    pub(super) rules: &'a [Rule],
+    pub(super) repeats: Vec<&'a Accuracies>,
 }
 
 impl Accuracies {
@@ -24,9 +34,9 @@ impl Accuracies {
     }
 }
 
-impl Setting {
+impl Setting<'_> {
     fn over_repeats(&self, value: impl Fn(&Accuracies) -> f64) -> Estimate {
-        Estimate::of(self.repeats.iter().map(value))
+        Estimate::of(self.repeats.iter().copied().map(value))
     }
 
     fn random(&self, count: usize) -> f64 {
@@ -86,10 +96,15 @@ impl Setting {
                     .dashed()
                     .label("random"),
             );
-        for (r, rule) in Rule::ALL.iter().enumerate() {
+        let drawn = self
+            .rules
+            .iter()
+            .enumerate()
+            .filter(|(_, rule)| DRAWN.contains(rule));
+        for (colour, (r, rule)) in drawn.enumerate() {
             // Shifted a little sideways, so that the bars do not cover each other.
             let shift = if relative {
-                1.04_f64.powi(r as i32 - 2)
+                1.04_f64.powi(colour as i32 - 2)
             } else {
                 1.0
             };
@@ -101,13 +116,13 @@ impl Setting {
                     Series::error_bars(gains.iter().map(|(x, _, gain)| {
                         (*x, gain.mean - gain.margin, gain.mean + gain.margin)
                     }))
-                    .group(r),
+                    .group(colour),
                 );
             }
             panel.add(
                 Series::line(gains.iter().map(|(x, base, gain)| (*x, base + gain.mean)))
                     .markers()
-                    .group(r)
+                    .group(colour)
                     .label(rule.names().1),
             );
         }
@@ -130,7 +145,7 @@ fn numbers(settings: &[Setting], counts: &[usize]) -> Table {
         for (c, &count) in counts.iter().enumerate() {
             let random = setting.random(c);
             table.push(row![*pool, *ways, "random", count, random, 0.0, 0.0]);
-            for (r, rule) in Rule::ALL.iter().enumerate() {
+            for (r, rule) in setting.rules.iter().enumerate() {
                 let Estimate { mean, margin } = setting.gain(r, c);
                 table.push(row![
                     *pool,
@@ -147,42 +162,26 @@ fn numbers(settings: &[Setting], counts: &[usize]) -> Table {
     table
 }
 
-pub(super) fn write(run: &Run, settings: &[Setting], counts: &[usize], setup: &str) -> Result<()> {
-    let headers = ["pool", "ways", "rule"]
-        .map(String::from)
-        .into_iter()
-        .chain(counts.iter().map(|count| format!("{count} tasks")));
-    let mut table =
-        Table::new(headers).titled("Accuracy of random selection (%), and points gained over it");
-    let mut details = Table::new(["pool", "ways", "repeat", "rule", "count", "accuracy"]);
-    let headline = (0..counts.len())
+/// The position of the count that the report leads with.
+fn headline(counts: &[usize]) -> usize {
+    (0..counts.len())
         .min_by_key(|&c| counts[c].abs_diff(HEADLINE_COUNT))
-        .unwrap_or(0);
-    let mut findings = Vec::new();
-    for setting @ Setting {
+        .unwrap_or(0)
+}
+
+/// One line for each repeat too.
+fn details(settings: &[Setting], counts: &[usize]) -> Table {
+    let mut table = Table::new(["pool", "ways", "repeat", "rule", "count", "accuracy"]);
+    for Setting {
         pool,
         ways,
+        rules,
         repeats,
     } in settings
     {
-        let mut push = |rule: &str, cell: &dyn Fn(usize) -> Cell| {
-            table.push(
-                row![*pool, *ways, rule]
-                    .into_iter()
-                    .chain((0..counts.len()).map(cell)),
-            );
-        };
-        push("random", &|c| Cell::fixed(setting.random(c), 1));
-        for (r, (key, name)) in Rule::ALL.map(Rule::names).into_iter().enumerate() {
-            push(name, &|c| setting.gain(r, c).to_cell());
-            run.record(
-                format!("{pool}_{ways}_way_{key}_gain"),
-                setting.gain(r, headline).mean,
-            );
-        }
         for (number, repeat) in repeats.iter().enumerate() {
             for (c, &count) in counts.iter().enumerate() {
-                details.push(row![
+                table.push(row![
                     *pool,
                     *ways,
                     number,
@@ -190,8 +189,8 @@ pub(super) fn write(run: &Run, settings: &[Setting], counts: &[usize], setup: &s
                     count,
                     repeat.mean_random(c)
                 ]);
-                for (r, rule) in Rule::ALL.iter().enumerate() {
-                    details.push(row![
+                for (r, rule) in rules.iter().enumerate() {
+                    table.push(row![
                         *pool,
                         *ways,
                         number,
@@ -202,52 +201,110 @@ pub(super) fn write(run: &Run, settings: &[Setting], counts: &[usize], setup: &s
                 }
             }
         }
-        if *ways == settings[0].ways {
-            let gain = |rule: Rule| setting.gain(rule as usize, headline).mean;
-            findings.push(format!(
-                "On the {pool} pool the default rule gains {:+.1} points, the paper's rule {:+.1}, and the default rule \
-                 aimed at the wrong target {:+.1}.",
-                gain(Rule::PenaltyMoments), gain(Rule::Paper), gain(Rule::WrongTarget)
-            ));
+    }
+    table
+}
+
+/// The report's first sentences.
+pub(super) fn lead(settings: &[Setting], counts: &[usize]) -> String {
+    let (c, ways) = (headline(counts), settings[0].ways);
+    let mut lead = format!(
+        "{} tasks of {ways} ways are chosen for a linear learner, and compared with as many random ones.",
+        counts[c]
+    );
+    for setting in settings.iter().filter(|setting| setting.ways == ways) {
+        let gain = |wanted| {
+            setting
+                .rules
+                .iter()
+                .position(|&rule| rule == wanted)
+                .map_or(f64::NAN, |r| setting.gain(r, c).mean)
+        };
+        lead += &format!(
+            " On the {} pool the default rule gains {:+.1} points, the paper's rule {:+.1}, the default rule aimed at the \
+             wrong target {:+.1}, and no training at all {:+.1}.",
+            setting.pool,
+            gain(Rule::Default),
+            gain(Rule::Paper),
+            gain(Rule::WrongTarget),
+            gain(Rule::Untrained)
+        );
+    }
+    lead
+}
+
+/// Writes one learner's files, and its part of the report.
+pub(super) fn write(
+    run: &Run,
+    page: &mut Page,
+    learner: Learner,
+    settings: &[Setting],
+    counts: &[usize],
+) -> Result<()> {
+    let headers = ["pool", "ways", "rule"]
+        .map(String::from)
+        .into_iter()
+        .chain(counts.iter().map(|count| format!("{count} tasks")));
+    let (name, suffix, repeats) = (learner.name(), learner.suffix(), settings[0].repeats.len());
+    let mut table = Table::new(headers).titled(format!("The {name}: accuracy of random selection (%), and points gained over it, over {repeats} repeats"));
+    for setting @ Setting { pool, ways, .. } in settings {
+        let mut push = |rule: &str, cell: &dyn Fn(usize) -> Cell| {
+            table.push(
+                row![*pool, *ways, rule]
+                    .into_iter()
+                    .chain((0..counts.len()).map(cell)),
+            );
+        };
+        push("random", &|c| Cell::fixed(setting.random(c), 1));
+        run.record(
+            format!("{pool}_{ways}_way_random{suffix}_accuracy"),
+            setting.random(headline(counts)),
+        );
+        for (r, (key, words)) in setting.rules.iter().map(|rule| rule.names()).enumerate() {
+            push(&words, &|c| setting.gain(r, c).to_cell());
+            run.record(
+                format!("{pool}_{ways}_way_{key}{suffix}_gain"),
+                setting.gain(r, headline(counts)).mean,
+            );
         }
     }
     run.print(&table);
-    run.write("selection.md", table.to_markdown())?;
-    run.write("selection.csv", numbers(settings, counts).to_csv())?;
-    run.write("accuracies.csv", details.to_csv())?;
+    run.write(&format!("selection{suffix}.md"), table.to_markdown())?;
+    run.write(
+        &format!("selection{suffix}.csv"),
+        numbers(settings, counts).to_csv(),
+    )?;
+    run.write(
+        &format!("accuracies{suffix}.csv"),
+        details(settings, counts).to_csv(),
+    )?;
 
-    let lead = format!(
-        "{} tasks of {} ways are chosen, and compared with as many random ones. {}",
-        counts[headline],
-        settings[0].ways,
-        findings.join(" ")
-    );
-    let mut page = open_page(run, "Choosing training tasks", &lead);
-    page.paragraph(setup).paragraph(
-        "Two rules are controls. Random selection with the fewest repeated classes shows what variety gains without \
-         similarity. The default rule aimed at other targets shows what it gains without regard to the target; only \
-         the gap between it and the default is due to similarity.",
-    );
-    let figure = |title, relative| {
-        Figure::new(title).columns(2).panels(
-            settings
-                .iter()
-                .map(|setting| setting.panel(counts, relative)),
-        )
+    let figure = |title: &str, relative| {
+        Figure::new(format!("{title}: the {name}"))
+            .columns(2)
+            .panels(
+                settings
+                    .iter()
+                    .map(|setting| setting.panel(counts, relative)),
+            )
+    };
+    let names = match learner {
+        Learner::Linear => ["accuracy", "gain"],
+        Learner::Network => ["accuracy_network", "gain_network"],
     };
     let figures = vec![
         (
-            "accuracy",
-            figure("Accuracy against the number of tasks chosen", false),
+            names[0],
+            figure("Accuracy against the tasks chosen", false),
             "Means over the repeats. The band is the spread of single random selections within a repeat.",
         ),
         (
-            "gain",
+            names[1],
             figure("Gain over random selection", true),
             "The same, less the accuracy of random selection. Bars are 95% intervals over the repeats.",
         ),
     ];
-    show(run, &mut page, figures)?;
+    show(run, page.heading(format!("The {name}")), figures)?;
     page.table(&table);
-    run.write_report(page)
+    Ok(())
 }

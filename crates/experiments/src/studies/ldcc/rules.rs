@@ -1,14 +1,13 @@
-//! One trial of the selection study: every rule picks from one pool, and a learner is scored on each pick.
+//! One trial of the selection study: every rule picks from one pool, and the learners are scored on each pick.
 
-use std::collections::HashMap;
-
-use ldcc::{Metric, Model, Monitor, Task, Tasks, select_by_distance};
-use math::linalg;
-use ndarray::{Array2, ArrayView2, Axis};
+use ldcc::{Metric, Model, Monitor, Question, Tasks, select_by_distance};
+use ndarray::{Array2, Axis};
 use ndarray_rand::rand::Rng;
 use ndarray_rand::rand::seq::index;
 
-use super::learner::{LearnerOptions, Scatter, accuracy};
+use super::baselines::Baseline;
+use super::judge::Judge;
+use super::learner::Learner;
 use crate::Result;
 
 const RANDOM_STREAM: u64 = 0x2A2D << 48;
@@ -16,54 +15,74 @@ const RANDOM_STREAM: u64 = 0x2A2D << 48;
 const FORBIDDING_PENALTY: f64 = 1000.0;
 /// The control without repeats is the mean of this many random orders.
 const UNREPEATED_DRAWS: usize = 5;
+/// The network is slow to train, so it gets no more random selections than this.
+const NETWORK_SELECTIONS: usize = 15;
+/// The baselines are slow for each pair, so they rank the pool by this many of the targets.
+const BASELINE_TARGETS: usize = 4;
 
 /// A way to choose training tasks, other than at random.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Rule {
-    PenaltyMoments,
-    PenaltyKl,
+    /// What `ldcc select` does unless told otherwise.
+    Default,
+    Metric(Metric),
+    Baseline(Baseline),
     Paper,
     RandomUnrepeated,
     WrongTarget,
+    Untrained,
 }
 
 impl Rule {
-    pub(super) const ALL: [Self; 5] = [
-        Self::PenaltyMoments,
-        Self::PenaltyKl,
-        Self::Paper,
-        Self::RandomUnrepeated,
-        Self::WrongTarget,
-    ];
+    pub(super) fn all(baselines: bool) -> Vec<Self> {
+        let mut rules = vec![Self::Default];
+        rules.extend([Metric::Domain, Metric::Moments, Metric::Kl].map(Self::Metric));
+        rules.extend(
+            Baseline::ALL
+                .into_iter()
+                .filter(|_| baselines)
+                .map(Self::Baseline),
+        );
+        rules.extend([
+            Self::Paper,
+            Self::RandomUnrepeated,
+            Self::WrongTarget,
+            Self::Untrained,
+        ]);
+        rules
+    }
 
     /// Its name in `runs.csv`, and in words.
-    pub(super) fn names(self) -> (&'static str, &'static str) {
-        match self {
-            Self::PenaltyMoments => ("moments", "penalty, by moments (default)"),
-            Self::PenaltyKl => ("kl", "penalty, by kl"),
+    pub(super) fn names(self) -> (String, String) {
+        let by = |name: String| (name.clone(), format!("penalty, by {name}"));
+        let (key, words) = match self {
+            Self::Metric(metric) => return by(metric.to_string()),
+            Self::Baseline(baseline) => return by(baseline.name().into()),
+            Self::Default => ("contrast", "penalty, by contrast (default)"),
             Self::Paper => ("paper", "closest by kl (paper)"),
             Self::RandomUnrepeated => ("unrepeated", "random, fewest repeats"),
             Self::WrongTarget => ("wrong_target", "default, for the wrong target"),
-        }
+            Self::Untrained => ("untrained", "no training at all"),
+        };
+        (key.into(), words.into())
     }
 }
 
-/// Accuracies in percent, with a column for each number of tasks chosen.
+/// One learner's accuracies in percent, with a column for each number of tasks chosen.
 pub(super) struct Accuracies {
     /// A row for each random selection.
     pub(super) random: Array2<f64>,
-    /// A row for each of [`Rule::ALL`].
+    /// A row for each rule.
     pub(super) rules: Array2<f64>,
 }
 
-pub(super) struct Trial<'a, 'b> {
+pub(super) struct Trial<'a, 'b, 'c> {
     pub(super) model: &'a Model,
     pub(super) pool: &'a Tasks<'b>,
     pub(super) targets: &'a Tasks<'b>,
     pub(super) wrong_targets: &'a Tasks<'b>,
-    /// Every item as the learner sees it.
-    pub(super) components: ArrayView2<'a, f64>,
-    pub(super) learner: &'a LearnerOptions,
+    pub(super) judge: &'a Judge<'c>,
+    pub(super) rules: &'a [Rule],
     /// Rising.
     pub(super) counts: &'a [usize],
     pub(super) penalty: f64,
@@ -71,112 +90,86 @@ pub(super) struct Trial<'a, 'b> {
     pub(super) seed: u64,
 }
 
-impl Trial<'_, '_> {
-    pub(super) fn run(&self, monitor: &dyn Monitor) -> Result<Accuracies> {
-        let mut judge = Judge::new(self)?;
-        let (size, most) = (self.pool.count(), self.counts[self.counts.len() - 1]);
+/// Orders in which to take tasks of the pool, whose accuracies are averaged.
+type Picks = Vec<Vec<usize>>;
+
+impl Trial<'_, '_, '_> {
+    /// The accuracies of each of [`Learner::ALL`].
+    pub(super) fn run(&self, monitor: &dyn Monitor) -> Result<Vec<Accuracies>> {
         let mut random = math::random(self.seed, RANDOM_STREAM);
-        let mut found = Accuracies {
-            random: Array2::zeros((self.random_selections, self.counts.len())),
-            rules: Array2::zeros((Rule::ALL.len(), self.counts.len())),
+        let at_random: Vec<Picks> = (0..self.random_selections)
+            .map(|_| vec![index::sample(&mut random, self.pool.count(), self.most()).into_vec()])
+            .collect();
+        let by_rule = self
+            .rules
+            .iter()
+            .map(|&rule| self.pick(rule, &mut random, monitor))
+            .collect::<Result<Vec<_>>>()?;
+        let of_learner = |learner| {
+            let selections = match learner {
+                Learner::Linear => at_random.len(),
+                Learner::Network => at_random.len().min(NETWORK_SELECTIONS),
+            };
+            Ok(Accuracies {
+                random: self.score(learner, &at_random[..selections], monitor)?,
+                rules: self.score(learner, &by_rule, monitor)?,
+            })
         };
-        for mut row in found.random.rows_mut() {
+        Learner::ALL.into_iter().map(of_learner).collect()
+    }
+
+    fn most(&self) -> usize {
+        self.counts[self.counts.len() - 1]
+    }
+
+    fn pick(&self, rule: Rule, random: &mut math::Random, monitor: &dyn Monitor) -> Result<Picks> {
+        let select = |targets: &Tasks, metric, penalty| {
+            self.model
+                .compare(targets, self.pool, Question::Helps, metric, monitor)?
+                .select(self.most(), penalty, monitor)
+        };
+        let by_distance = |distances: Vec<f64>, penalty| {
+            select_by_distance(self.pool, &distances, self.most(), penalty, monitor)
+        };
+        let chosen = match rule {
+            Rule::Default => select(self.targets, None, self.penalty),
+            Rule::Metric(metric) => select(self.targets, Some(metric), self.penalty),
+            Rule::Paper => select(self.targets, Some(Metric::Kl), 0.0),
+            Rule::WrongTarget => select(self.wrong_targets, None, self.penalty),
+            Rule::Baseline(baseline) => {
+                let few = self
+                    .targets
+                    .pick((0..self.targets.count().min(BASELINE_TARGETS)).collect())?;
+                by_distance(
+                    baseline.matrix(&few, self.pool)?.sum_axis(Axis(0)).to_vec(),
+                    self.penalty,
+                )
+            }
+            Rule::RandomUnrepeated => {
+                let draw = |_| {
+                    let order = (0..self.pool.count()).map(|_| random.random()).collect();
+                    Ok(by_distance(order, FORBIDDING_PENALTY)?.tasks)
+                };
+                return (0..UNREPEATED_DRAWS).map(draw).collect();
+            }
+            Rule::Untrained => return Ok(vec![Vec::new()]),
+        };
+        Ok(vec![chosen?.tasks])
+    }
+
+    /// A row for each of `all`: the mean accuracy on the targets after each count of its tasks.
+    fn score(&self, learner: Learner, all: &[Picks], monitor: &dyn Monitor) -> Result<Array2<f64>> {
+        let mut scores = Array2::zeros((all.len(), self.counts.len()));
+        for ((row, column), score) in scores.indexed_iter_mut() {
             if monitor.cancelled() {
                 return Err(ldcc::Error::Cancelled.into());
             }
-            row.assign(&judge.accuracies(&index::sample(&mut random, size, most).into_vec())?);
-        }
-        for (rule, mut row) in Rule::ALL.into_iter().zip(found.rules.rows_mut()) {
-            let select = |targets, metric, penalty| {
-                self.model
-                    .select(targets, self.pool, most, metric, penalty, monitor)
-            };
-            let draws = if rule == Rule::RandomUnrepeated {
-                UNREPEATED_DRAWS
-            } else {
-                1
-            };
-            for _ in 0..draws {
-                let chosen = match rule {
-                    Rule::PenaltyMoments => select(self.targets, Metric::Moments, self.penalty),
-                    Rule::PenaltyKl => select(self.targets, Metric::Kl, self.penalty),
-                    Rule::Paper => select(self.targets, Metric::Kl, 0.0),
-                    Rule::WrongTarget => select(self.wrong_targets, Metric::Moments, self.penalty),
-                    Rule::RandomUnrepeated => {
-                        let order: Vec<f64> = (0..size).map(|_| random.random()).collect();
-                        select_by_distance(self.pool, &order, most, FORBIDDING_PENALTY, monitor)
-                    }
-                };
-                row.scaled_add(1.0 / draws as f64, &judge.accuracies(&chosen?.tasks)?);
+            for order in &all[row] {
+                let chosen = &order[..self.counts[column].min(order.len())];
+                let accuracies = self.judge.accuracies(learner, self.pool, chosen)?;
+                *score += accuracies.sum() / (accuracies.len() * all[row].len()) as f64;
             }
         }
-        Ok(found)
-    }
-}
-
-/// Trains the learner on chosen tasks and scores it on the targets.
-struct Judge<'t, 'a, 'b> {
-    trial: &'t Trial<'a, 'b>,
-    /// The targets' distinct items, and the targets as rows of those.
-    items: Array2<f64>,
-    targets: Vec<Task>,
-    /// The scatter of tasks of the pool met so far, up to a limit.
-    scatters: HashMap<usize, Scatter>,
-}
-
-impl<'t, 'a, 'b> Judge<'t, 'a, 'b> {
-    /// The most numbers kept in `scatters`: 64 MiB.
-    const MOST_KEPT: usize = 1 << 23;
-
-    fn new(trial: &'t Trial<'a, 'b>) -> Result<Self> {
-        let (mut rows, mut positions, mut targets) = (Vec::new(), HashMap::new(), Vec::new());
-        let mut position = |&row: &usize| {
-            *positions.entry(row).or_insert_with(|| {
-                rows.push(row);
-                rows.len() - 1
-            })
-        };
-        for index in 0..trial.targets.count() {
-            let mut target = Task::default();
-            for (label, class) in trial.targets.get(index)?.classes() {
-                target.push_class(label, class.iter().map(&mut position));
-            }
-            targets.push(target);
-        }
-        Ok(Self {
-            trial,
-            items: trial.components.select(Axis(0), &rows),
-            targets,
-            scatters: HashMap::new(),
-        })
-    }
-
-    /// The mean accuracy on the targets after each count of the `chosen` tasks.
-    fn accuracies(&mut self, chosen: &[usize]) -> Result<ndarray::Array1<f64>> {
-        let (trial, features) = (self.trial, self.items.ncols());
-        let (mut total, mut accuracies) = (Scatter::empty(features), Vec::new());
-        for (taken, &task) in (1..).zip(chosen) {
-            if let Some(scatter) = self.scatters.get(&task) {
-                total += scatter;
-            } else {
-                let mut scatter = Scatter::empty(features);
-                scatter.add_task(trial.components, &trial.pool.get(task)?);
-                total += &scatter;
-                if 2 * features * features * self.scatters.len() < Self::MOST_KEPT {
-                    self.scatters.insert(task, scatter);
-                }
-            }
-            if trial.counts.contains(&taken) {
-                let embedded =
-                    linalg::product(self.items.view(), total.embedding(trial.learner)?.view());
-                let sum: f64 = self
-                    .targets
-                    .iter()
-                    .map(|target| accuracy(embedded.view(), target))
-                    .sum();
-                accuracies.push(sum / self.targets.len() as f64);
-            }
-        }
-        Ok(accuracies.into())
+        Ok(scores)
     }
 }

@@ -3,17 +3,20 @@
 use std::path::PathBuf;
 
 use datasets::ReadOptions;
-use datasets::tasks::{ItemOptions, Pool, Sampler, Sampling};
+use datasets::tasks::{Columns, ItemOptions, Pool, Sampler, Sampling};
 use ldcc::Options;
 use serde::{Deserialize, Serialize};
 
 use super::corpus::{self, Corpus, halves, large_groups};
 use super::gains::{self, Setting};
-use super::learner::LearnerOptions;
+use super::judge::Judge;
+use super::learner::{Learner, LearnerOptions};
 use super::repeats::{MOST_REPEATS, in_parallel, repeat_seed};
-use super::rules::Trial;
+use super::rules::{Accuracies, Rule, Trial};
+use super::transfer::{self, Transfer};
 use crate::commands::ldcc::errors::{at_top, in_table, require};
-use crate::commands::ldcc::input::drawn;
+use crate::commands::ldcc::page::open_page;
+use crate::commands::ldcc::task_file::drawn;
 use crate::{Error, Experiment, Input, Result, Run};
 
 /// What the pool's tasks are drawn from.
@@ -44,9 +47,15 @@ pub(crate) struct SelectionStudy {
     /// Each has its own pool, targets and fit.
     repeats: usize,
     penalty: f64,
+    /// Tasks of the pool that are each trained on alone. Below 3, transfer is not measured.
+    transfer_sources: usize,
+    /// Whether to add the distances from elsewhere, which are slow.
+    baselines: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     image_side: Option<usize>,
     ignore: Vec<String>,
+    #[serde(skip_serializing_if = "Columns::is_usual")]
+    columns: Columns,
     read: ReadOptions,
     model: Options,
     learner: LearnerOptions,
@@ -68,6 +77,9 @@ impl Default for SelectionStudy {
             penalty: ldcc::REPEAT_PENALTY,
             image_side: None,
             ignore: Vec::new(),
+            columns: Columns::default(),
+            transfer_sources: 40,
+            baselines: false,
             read: ReadOptions::default(),
             model: Options::default(),
             learner: LearnerOptions::default(),
@@ -163,20 +175,77 @@ impl Experiment for SelectionStudy {
         }
         let setup = format!(
             "The data has {}. Each of {} repeats draws a pool of {} tasks and {} targets, and fits a model to the pool. \
-             A prototypical classifier learns its linear embedding from the chosen tasks alone, and is scored one-shot \
+             Two prototypical classifiers, one linear and one a network, learn from the chosen tasks alone, and are scored one-shot \
              on the targets.",
             corpus.describe(),
             self.repeats,
             self.pool_tasks,
             self.target_tasks
         );
-        gains::write(run, &settings, &self.counts, &setup)
+        self.report(run, &settings, &setup)
     }
 }
 
+/// The repeats on one kind of pool at one number of ways.
+struct Repeats {
+    pool: &'static str,
+    ways: usize,
+    /// For each repeat, those of each learner.
+    accuracies: Vec<Vec<Accuracies>>,
+    transfers: Vec<Transfer>,
+}
+
 impl SelectionStudy {
+    fn report(&self, run: &Run, all: &[Repeats], setup: &str) -> Result<()> {
+        let rules = Rule::all(self.baselines);
+        let of_learner = |learner: usize| -> Vec<Setting> {
+            all.iter()
+                .map(
+                    |Repeats {
+                         pool,
+                         ways,
+                         accuracies,
+                         ..
+                     }| Setting {
+                        pool,
+                        ways: *ways,
+                        rules: &rules,
+                        repeats: accuracies.iter().map(|repeat| &repeat[learner]).collect(),
+                    },
+                )
+                .collect()
+        };
+        let mut page = open_page(
+            run,
+            "Choosing training tasks",
+            &gains::lead(&of_learner(0), &self.counts),
+        );
+        page.paragraph(setup).paragraph(
+            "Three rules are controls. Random selection with the fewest repeated classes shows what variety gains without \
+             similarity. The default rule aimed at other targets shows what it gains without regard to the target; only \
+             the gap between it and the default is due to similarity. No training at all shows whether the learner is of \
+             any use on these features.",
+        );
+        for (position, learner) in Learner::ALL.into_iter().enumerate() {
+            gains::write(run, &mut page, learner, &of_learner(position), &self.counts)?;
+        }
+        let transfers: Vec<_> = all
+            .iter()
+            .map(|repeats| (repeats.pool, repeats.ways, &repeats.transfers[..]))
+            .collect();
+        if let Some(table) = transfer::write(run, &transfers)? {
+            page.heading("Transfer from one task").table(&table).paragraph(
+                "A learner is trained on one task of the pool at a time. A distance is good if the tasks that it calls \
+                 close to a target give the higher accuracies on it.",
+            );
+        }
+        run.write_report(page)
+    }
+
     fn reading(&self) -> ItemOptions {
-        ItemOptions::new(&self.read, &self.ignore).with_image_side(self.image_side)
+        ItemOptions::new(&self.read, &self.ignore)
+            .with_image_side(self.image_side)
+            .with_columns(&self.columns)
     }
 
     /// Every repeat at every number of ways. `kinds_of_target` gives two or more sets of test
@@ -187,19 +256,12 @@ impl SelectionStudy {
         pool: &'static str,
         corpus: &Corpus,
         kinds_of_target: &(dyn Fn(usize, u64) -> Vec<Pool> + Sync),
-    ) -> Result<Vec<Setting>> {
-        // The principal components are the same for every repeat, so they are found once.
-        let (mut options, wanted) = (self.model.clone(), self.learner.components);
-        let leading = corpus.components(wanted.max(options.components.unwrap_or(0)))?;
-        let first = |count: usize| {
-            leading
-                .slice(ndarray::s![.., ..count.min(leading.ncols())])
-                .as_standard_layout()
-                .into_owned()
-        };
-        let (components, reduced) = (first(wanted), options.components.take().map(first));
-        let features = reduced.as_ref().unwrap_or(&corpus.features).view();
-
+    ) -> Result<Vec<Repeats>> {
+        let (components, features) = (
+            corpus.components(self.learner.components)?,
+            corpus.features.view(),
+        );
+        let rules = Rule::all(self.baselines);
         let stage = format!("{pool} pool");
         let mut results = in_parallel(
             &run.progress("LDCC"),
@@ -222,29 +284,49 @@ impl SelectionStudy {
                 let targets = sample(&kinds[right], self.target_tasks, 1)?;
                 let wrong_targets =
                     sample(&kinds[(right + step) % kinds.len()], self.target_tasks, 2)?;
-                let pool = drawn(features, &pool)?;
+                let (pool, targets) = (drawn(features, &pool)?, drawn(features, &targets)?);
+                let model = &ldcc::fit(&pool, None, &self.model, seed, monitor)?.model;
+                let judge = &Judge::new(components.view(), &targets, self.learner, seed)?;
                 let trial = Trial {
-                    model: &ldcc::fit(&pool, None, &options, seed, monitor)?.model,
+                    model,
                     pool: &pool,
-                    targets: &drawn(features, &targets)?,
+                    targets: &targets,
                     wrong_targets: &drawn(features, &wrong_targets)?,
-                    components: components.view(),
-                    learner: &self.learner,
+                    judge,
+                    rules: &rules,
                     counts: &self.counts,
                     penalty: self.penalty,
                     random_selections: self.random_selections,
                     seed,
                 };
-                trial.run(monitor)
+                let sources = self.transfer_sources.min(pool.count());
+                let transfer = || {
+                    Transfer::of(
+                        model,
+                        &pool.pick((0..sources).collect())?,
+                        &targets,
+                        judge,
+                        self.baselines,
+                        monitor,
+                    )
+                };
+                Ok((
+                    trial.run(monitor)?,
+                    (sources > 2).then(transfer).transpose()?,
+                ))
             },
         )?;
         Ok(self
             .ways
             .iter()
-            .map(|&ways| Setting {
-                pool,
-                ways,
-                repeats: results.drain(..self.repeats).collect(),
+            .map(|&ways| {
+                let (accuracies, transfers): (_, Vec<_>) = results.drain(..self.repeats).unzip();
+                Repeats {
+                    pool,
+                    ways,
+                    accuracies,
+                    transfers: transfers.into_iter().flatten().collect(),
+                }
             })
             .collect())
     }

@@ -7,10 +7,11 @@ use report::{Figure, Panel, Table};
 use serde::{Deserialize, Serialize};
 
 use super::agreement::auc;
+use super::baselines::Baseline;
 use super::corpus::{Corpus, halves, large_groups, sampler};
 use super::repeats::{MOST_REPEATS, in_parallel, repeat_seed};
 use crate::commands::ldcc::errors::require;
-use crate::commands::ldcc::input::drawn;
+use crate::commands::ldcc::task_file::drawn;
 use crate::runner::sweep::Estimate;
 use crate::{Result, Run};
 
@@ -28,6 +29,8 @@ pub(super) struct SeparationOptions {
     pairs: usize,
     ways: usize,
     shots: Vec<usize>,
+    /// Whether to add the distances from elsewhere, which are slow.
+    baselines: bool,
 }
 
 impl Default for SeparationOptions {
@@ -38,6 +41,7 @@ impl Default for SeparationOptions {
             pairs: 50,
             ways: 5,
             shots: vec![5, 20],
+            baselines: false,
         }
     }
 }
@@ -80,6 +84,20 @@ impl<'a> Pairs<'a> {
         monitor: &dyn Monitor,
     ) -> Result<Array2<f64>> {
         Ok(model.distances(&self.sides[0], &self.sides[1], metric, monitor)?)
+    }
+
+    /// A baseline is too slow for all pairs, so each task gets one partner of another group.
+    fn baseline_auc(&self, baseline: Baseline) -> Result<f64> {
+        let count = self.sides[0].count();
+        let stranger =
+            |task: usize| (task + self.each * (1 + task % (count / self.each - 1))) % count;
+        let pairs: Vec<_> = (0..count)
+            .flat_map(|task| [(task, task), (stranger(task), task)])
+            .collect();
+        let distances = baseline.distances(&self.sides[0], &self.sides[1], &pairs)?;
+        let (near, far): (Vec<f64>, Vec<f64>) =
+            distances.chunks(2).map(|pair| (pair[0], pair[1])).unzip();
+        Ok(auc(&near, &far))
     }
 
     fn auc(&self, distances: &Array2<f64>) -> f64 {
@@ -158,6 +176,15 @@ impl SeparationOptions {
             .iter()
             .flat_map(|&set| self.shots.iter().map(move |&shots| (set, shots)))
             .collect();
+        let baselines = if self.baselines {
+            &Baseline::ALL[..]
+        } else {
+            &[]
+        };
+        let metrics = Metric::ALL.iter().map(Metric::to_string);
+        let names: Vec<String> = metrics
+            .chain(baselines.iter().map(|baseline| baseline.name().into()))
+            .collect();
         let repeats = in_parallel(
             &run.progress("LDCC"),
             "AUC",
@@ -176,7 +203,7 @@ impl SeparationOptions {
                     monitor,
                 )?
                 .model;
-                let mut found = Array2::zeros((Metric::ALL.len(), columns.len()));
+                let mut found = Array2::zeros((names.len(), columns.len()));
                 for (column, &(set, shots)) in columns.iter().enumerate() {
                     let samplers = self.samplers(
                         &self.groups(if set == "seen" { &others } else { &corpus.test }),
@@ -187,6 +214,9 @@ impl SeparationOptions {
                     for (row, &metric) in Metric::ALL.iter().enumerate() {
                         found[[row, column]] =
                             pairs.auc(&pairs.distances(&model, metric, monitor)?);
+                    }
+                    for (row, &baseline) in (Metric::ALL.len()..).zip(baselines) {
+                        found[[row, column]] = pairs.baseline_auc(baseline)?;
                     }
                 }
                 Ok(found)
@@ -208,7 +238,7 @@ impl SeparationOptions {
         )
         .titled(title);
         let mut numbers = Table::new(["metric", "set", "shots", "auc", "margin_95"]);
-        for (row, metric) in Metric::ALL.iter().enumerate() {
+        for (row, metric) in names.iter().enumerate() {
             let mut cells = vec![metric.to_string().into()];
             for (column, (set, shots)) in columns.iter().enumerate() {
                 let estimate = Estimate::of(repeats.iter().map(|found| found[[row, column]]));

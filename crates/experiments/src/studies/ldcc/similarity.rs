@@ -4,27 +4,28 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use datasets::ReadOptions;
-use datasets::tasks::{ItemOptions, Sampling};
+use datasets::tasks::{Columns, ItemOptions, Sampling};
 use ldcc::{Fit, Metric, Options, Tasks};
-use math::linalg;
-use rayon::prelude::*;
 use report::{Cell, Table, format_number, row};
 use serde::{Deserialize, Serialize};
 
 use super::corpus::{self, Corpus, sampler};
 use super::correlation::{Correlation, read_accuracies};
-use super::learner::{LearnerOptions, Scatter, accuracy};
+use super::judge::Judge;
+use super::learner::{Learner, LearnerOptions};
 use super::separation::SeparationOptions;
 use super::test_tasks::{export, write_test_tasks};
+use super::themes::agreements;
+use crate::commands::ldcc::classes::NamedClass;
 use crate::commands::ldcc::errors::{at_top, in_table, require};
 use crate::commands::ldcc::figures;
 use crate::commands::ldcc::fit::write_evidence;
-use crate::commands::ldcc::input::drawn;
-use crate::commands::ldcc::page::{captioned, open_page, show, task_theme_table};
+use crate::commands::ldcc::page::{Shown, captioned, open_page, show, task_theme_table};
+use crate::commands::ldcc::task_file::drawn;
 use crate::{Experiment, Input, Result, Run};
 use math::Uncounted;
 
-/// Tasks that the learner trains on; its two scatter matrices have long settled by then.
+/// Tasks that the learners train on; the linear one has long settled by then.
 const LEARNER_TASKS: usize = 2000;
 /// Tasks of each kind that are scored for the held-out bound and drawn on the simplex.
 const SHOWN_TASKS: usize = 500;
@@ -46,6 +47,8 @@ pub(crate) struct SimilarityStudy {
     #[serde(skip_serializing_if = "Option::is_none")]
     image_side: Option<usize>,
     ignore: Vec<String>,
+    #[serde(skip_serializing_if = "Columns::is_usual")]
+    columns: Columns,
     read: ReadOptions,
     train: Sampling,
     test: Sampling,
@@ -56,7 +59,7 @@ pub(crate) struct SimilarityStudy {
 
 impl Default for SimilarityStudy {
     fn default() -> Self {
-        let (data, test_data, accuracies, image_side, ignore, read) = Default::default();
+        let (data, test_data, accuracies, image_side, ignore, read, columns) = Default::default();
         let (train, model, learner, auc) = Default::default();
         let (export, metrics, bins, test) =
             (false, Metric::ALL.to_vec(), 20, Sampling::new(1000, 5, 16));
@@ -69,6 +72,7 @@ impl Default for SimilarityStudy {
             bins,
             image_side,
             ignore,
+            columns,
             read,
             train,
             test,
@@ -140,7 +144,12 @@ impl Experiment for SimilarityStudy {
             drawn(corpus.features.view(), &train_sampler)?,
             drawn(corpus.features.view(), &test_sampler)?,
         );
-        let accuracies = outside.map_or_else(|| self.learn(&corpus, &train, &test), Ok)?;
+        let (accuracies, of_network) = match outside {
+            Some(accuracies) => (accuracies, None),
+            None => self
+                .learn(&corpus, [&train, &test], run.seed())
+                .map(|[linear, network]| (linear, Some(network)))?,
+        };
 
         let progress = run.progress("LDCC");
         let fit = timed(run, "fit", || {
@@ -164,6 +173,7 @@ impl Experiment for SimilarityStudy {
         };
         let correlation = Correlation {
             accuracies,
+            of_network,
             distances: self.metrics.iter().map(measure).collect::<Result<_>>()?,
         };
         drop(progress);
@@ -180,21 +190,28 @@ impl Experiment for SimilarityStudy {
 
 impl SimilarityStudy {
     fn reading(&self) -> ItemOptions {
-        ItemOptions::new(&self.read, &self.ignore).with_image_side(self.image_side)
+        ItemOptions::new(&self.read, &self.ignore)
+            .with_image_side(self.image_side)
+            .with_columns(&self.columns)
     }
 
-    /// The built-in learner's accuracy on each test task.
-    fn learn(&self, corpus: &Corpus, train: &Tasks, test: &Tasks) -> Result<Vec<f64>> {
+    /// Each built-in learner's accuracy on each test task.
+    fn learn(
+        &self,
+        corpus: &Corpus,
+        [train, test]: [&Tasks; 2],
+        seed: u64,
+    ) -> Result<[Vec<f64>; 2]> {
         let components = corpus.components(self.learner.components)?;
-        let mut scatter = Scatter::empty(components.ncols());
-        for task in 0..train.count().min(LEARNER_TASKS) {
-            scatter.add_task(components.view(), &train.get(task)?);
-        }
-        let embedded = linalg::product(components.view(), scatter.embedding(&self.learner)?.view());
-        (0..test.count())
-            .into_par_iter()
-            .map(|task| Ok(accuracy(embedded.view(), &test.get(task)?)))
-            .collect()
+        let judge = Judge::new(components.view(), test, self.learner, seed)?;
+        let first: Vec<usize> = (0..train.count().min(LEARNER_TASKS)).collect();
+        let of = |learner| {
+            judge
+                .accuracies(learner, train, &first)
+                .map(|found| found.to_vec())
+        };
+        let (linear, network) = rayon::join(|| of(Learner::Linear), || of(Learner::Network));
+        Ok([linear?, network?])
     }
 
     fn report(
@@ -210,6 +227,12 @@ impl SimilarityStudy {
             fit.model
                 .embed(&first(tasks, SHOWN_TASKS)?, &Uncounted(&progress))
         };
+        let named = |class: &ldcc::ClassTheme| {
+            let drawn = &corpus.train.classes()[class.label];
+            NamedClass::new(&drawn.name, None, Some(&drawn.group), class.theme)
+        };
+        let typical = fit.model.typical_classes(train, &progress)?;
+        let classes: Vec<_> = typical.iter().map(named).collect();
         let embeddings = [embed(train)?, embed(test)?];
         let groups =
             self.auc
@@ -223,11 +246,34 @@ impl SimilarityStudy {
         run.record("bound_per_item", bound);
         run.record("held_out_bound_per_item", held_out);
         run.record("accuracy", mean_accuracy);
-        let mut summary = Table::new(["distance", "rank correlation with accuracy"]);
+        let mut summary = Table::new(
+            ["distance", "rank correlation with accuracy"]
+                .into_iter()
+                .chain(
+                    correlation
+                        .of_network
+                        .as_ref()
+                        .map(|_| "with the network's"),
+                ),
+        );
+        let of_network = correlation.network_coefficients();
+        if let Some(accuracies) = &correlation.of_network {
+            run.record(
+                "accuracy_network",
+                crate::runner::sweep::Estimate::of(accuracies.iter().copied()).mean,
+            );
+        }
         let mut findings = Vec::new();
-        for (metric, coefficient) in correlation.coefficients() {
+        for (m, (metric, coefficient)) in correlation.coefficients().into_iter().enumerate() {
             run.record(format!("correlation_{metric}"), coefficient);
-            summary.push(row![metric.to_string(), Cell::fixed(coefficient, 3)]);
+            let network = of_network
+                .get(m)
+                .inspect(|&&found| run.record(format!("correlation_{metric}_network"), found));
+            summary.push(
+                row![metric.to_string(), Cell::fixed(coefficient, 3)]
+                    .into_iter()
+                    .chain(network.map(|&found| Cell::fixed(found, 3))),
+            );
             findings.push(format!("{coefficient:.2} by {metric}"));
         }
         run.print(&summary);
@@ -243,7 +289,7 @@ impl SimilarityStudy {
         let learner = if self.accuracies.is_some() {
             "outside learner's"
         } else {
-            "prototypical classifier's one-shot"
+            "linear learner's one-shot"
         };
         page.paragraph(format!(
             "The data has {}. The {learner} accuracy on the test tasks is {mean_accuracy:.1}%. The bound is {} nats per \
@@ -276,26 +322,34 @@ impl SimilarityStudy {
             show(run, &mut page, vec![("groups", figure, caption)])?;
         }
 
-        let mut model_figures = captioned(&fit.model, &fit.history, None, corpus.image_side);
+        let mut model_figures = captioned(Shown {
+            image_side: corpus.image_side,
+            ..Shown::new(&fit.model, &fit.history, None, &classes)
+        });
         if self.model.task_themes > 1 {
             let sets = [
                 ("training tasks", embeddings[0].lambda.view()),
                 ("test tasks", embeddings[1].lambda.view()),
             ];
-            model_figures.insert(
-                2,
-                (
-                    "simplex",
-                    figures::simplex(&sets),
-                    "Tasks at their expected shares of the task themes.",
-                ),
-            );
+            model_figures.push((
+                "simplex",
+                figures::simplex(&sets),
+                "Tasks at their expected shares of the task themes.",
+            ));
         }
-        show(
-            run,
-            page.heading("Themes").table(&task_theme_table(&fit.model)),
-            model_figures,
-        )?;
+        page.heading("Themes")
+            .table(&task_theme_table(&fit.model, &classes));
+        if let Some([own, kmeans]) =
+            agreements(corpus, &typical, self.model.task_themes, run.seed())
+        {
+            run.record("theme_ari", own);
+            run.record("kmeans_ari", kmeans);
+            page.paragraph(format!(
+                "The training classes' themes agree with their groups at an adjusted Rand index of {own:.2}, where 0 \
+                 is chance and 1 is full agreement. As many k-means clusters of the classes' mean items reach {kmeans:.2}."
+            ));
+        }
+        show(run, &mut page, model_figures)?;
         run.write_report(page)
     }
 }

@@ -15,13 +15,21 @@ pub(super) fn write_test_tasks(run: &Run, correlation: &Correlation) -> Result<(
             .iter()
             .map(|(metric, _)| format!(",distance_{metric}"))
             .collect();
-        writeln!(file, "task,accuracy{metrics}")?;
+        let network = correlation
+            .of_network
+            .as_ref()
+            .map_or("", |_| ",accuracy_network");
+        writeln!(file, "task,accuracy{metrics}{network}")?;
         write_rows(file, correlation.accuracies.len(), |task, line| {
             line.integer(task).number(correlation.accuracies[task]);
             correlation
                 .distances
                 .iter()
                 .for_each(|(_, distances)| _ = line.number(distances[task]));
+            correlation
+                .of_network
+                .iter()
+                .for_each(|accuracies| _ = line.number(accuracies[task]));
         })
     })
 }

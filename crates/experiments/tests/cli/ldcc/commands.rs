@@ -1,4 +1,4 @@
-//! What the four commands write.
+//! What the commands write.
 
 use super::{POOL, class_table, fitted, task_table};
 use crate::support::{Sandbox, assert_same_files, repository};
@@ -93,7 +93,7 @@ fn columns_are_matched_by_name() {
 #[test]
 fn distance_gives_all_pairs_the_nearest_or_the_mean() {
     let sandbox = fitted();
-    for metric in ["moments", "kl", "mean"] {
+    for metric in ["domain", "contrast", "moments", "kl", "mean"] {
         let distances = |flags: &str| {
             sandbox
                 .ldcc(&format!(
@@ -180,10 +180,15 @@ fn a_model_of_format_1_still_gives_its_results() {
         );
     }
     let recorded = sandbox.csv("model_1_distances.csv");
-    for metric in ["moments", "kl", "mean"] {
+    // Its default stays `moments`.
+    for (metric, flag) in [
+        ("moments", ""),
+        ("kl", " --metric kl"),
+        ("mean", " --metric mean"),
+    ] {
         sandbox
             .ldcc(&format!(
-                "distance model_1.npz tasks.csv tasks.csv --mean --metric {metric} --out d"
+                "distance model_1.npz tasks.csv tasks.csv --mean{flag} --out d"
             ))
             .succeeds();
         let found = sandbox.csv("d/distances.csv").numbers("distance");

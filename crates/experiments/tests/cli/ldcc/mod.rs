@@ -3,6 +3,7 @@
 mod commands;
 mod refusals;
 mod studies;
+mod training_loop;
 
 use ndarray_rand::rand::Rng;
 use ndarray_rand::rand_distr::StandardNormal;

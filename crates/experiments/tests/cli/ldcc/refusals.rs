@@ -12,12 +12,9 @@ fn bad_tasks_are_named() {
     });
     embed(&format!("{query}hollow,1,,,\n")).refused(&["bad.csv", "task `hollow` has no items"]);
     embed(&format!("{query}new,3,1,NaN,1\n")).refused(&["bad.csv", "line 18", "column `y`"]);
-    embed(&format!("{query}new,3,1,1,-inf\n")).refused(&[
-        "bad.csv",
-        "line 18",
-        "column `z`",
-        "infinite",
-    ]);
+    let infinite = embed(&format!("{query}new,3,1,1,-inf\n"));
+    assert!(!infinite.stderr.contains("--missing"));
+    infinite.refused(&["bad.csv", "line 18", "column `z`", "infinite"]);
     embed("task,class,x,y\nt,1,1,2\nt,2,3,4\n").refused(&[
         "bad.csv",
         "`z`",
@@ -57,6 +54,11 @@ fn bad_settings_are_named() {
     sandbox
         .ldcc("fit pool.csv --set model.tau1=0.5")
         .refused(&["model.tau1"]);
+    for key in ["max_iterations", "start_iterations", "passes", "batch_size"] {
+        sandbox
+            .ldcc(&format!("fit pool.csv --set model.{key}=9999999999"))
+            .refused(&[key, "1000000"]);
+    }
     sandbox
         .ldcc("fit pool.csv --set sample.shots=0")
         .refused(&["sample.shots"]);

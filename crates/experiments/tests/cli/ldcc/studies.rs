@@ -88,6 +88,7 @@ fn the_similarity_study_exports_its_tasks_and_takes_an_outside_learners_accuraci
         cell(&sandbox.csv("out/auc.csv"), &["mean", "unseen", "5"], "auc"),
         1.0
     );
+    assert!(sandbox.read("out/report.html").contains("k-means clusters"));
     let (exported, source) = (sandbox.csv("out/test_items.csv"), sandbox.csv("test.csv"));
     assert_eq!(exported.rows.len(), 40 * 5 * 6);
     for (class, row) in exported
@@ -165,7 +166,7 @@ fn both_studies_split_one_file_of_plain_classes() {
 
 #[test]
 #[ignore = "needs Omniglot: run scripts/fetch_data.py"]
-fn on_omniglot_moments_tells_unseen_alphabets_apart_better_than_the_baselines() {
+fn on_omniglot_domain_and_moments_tell_alphabets_apart_better_than_the_baselines() {
     let sandbox = Sandbox::new();
     run(
         &sandbox,
@@ -174,17 +175,17 @@ fn on_omniglot_moments_tells_unseen_alphabets_apart_better_than_the_baselines() 
     )
     .succeeds();
     let table = sandbox.csv("out/auc.csv");
-    assert!(
-        cell(&table, &["moments", "unseen", "5"], "auc") >= 0.95
-            && cell(&table, &["moments", "unseen", "20"], "auc") >= 0.97
-    );
     let mean_auc = |metric: &str| {
         let rows = table.column("metric").into_iter().zip(table.numbers("auc"));
         rows.filter(|(name, _)| *name == metric)
             .map(|(_, auc)| auc / 4.0)
             .sum::<f64>()
     };
-    assert!(mean_auc("moments") > mean_auc("mean").max(mean_auc("kl")) + 0.02);
+    for metric in ["domain", "moments"] {
+        let unseen = |shots| cell(&table, &[metric, "unseen", shots], "auc");
+        assert!(unseen("5") >= 0.95 && unseen("20") >= 0.97, "{metric}");
+        assert!(mean_auc(metric) > mean_auc("mean").max(mean_auc("kl")) + 0.02);
+    }
 }
 
 #[test]
@@ -194,7 +195,7 @@ fn on_omniglot_chosen_tasks_beat_random_ones_and_those_for_the_wrong_target() {
     run(&sandbox, "omniglot_selection", "repeats=4 ways=[5] counts=[10] random_selections=10 model.restarts=1 model.max_iterations=5").succeeds();
     let table = sandbox.csv("out/selection.csv");
     let gain = |pool, rule| cell(&table, &[pool, "5", rule], "gain");
-    let (default, wrong) = ("moments", "wrong_target");
+    let (default, wrong) = ("contrast", "wrong_target");
     assert!(gain("plain", default) > 1.0 && gain("mixed", default) > 2.0);
     assert!(gain("mixed", default) > gain("mixed", wrong) + 5.0);
 }
