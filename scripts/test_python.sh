@@ -9,7 +9,7 @@ environment=${CARGO_TARGET_DIR:-target}/python-env
 # shellcheck source=/dev/null
 source "$environment/bin/activate"
 export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
-pip install maturin mypy pandas pillow pytest ruff
+pip install maturin mypy pandas pillow pyarrow pytest ruff
 maturin develop --quiet --extras dask
 
 ruff check crates/python

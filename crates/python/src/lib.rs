@@ -20,6 +20,8 @@ mod _native {
     #[pymodule_export]
     use crate::sweep::{Sweep, run_parcel};
     #[pymodule_export]
+    use crate::tasks::{StoredVectors, draw_tasks, select_by_distance};
+    #[pymodule_export]
     use crate::themes::LdccFit;
     #[pymodule_export]
     use crate::work::Work;

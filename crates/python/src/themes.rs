@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use experiments::{Session, Subject};
-use ldcc::{ClassMatch, Embedding, History, Model, Options, Refinement, Statistics};
+use experiments::{NamedClass, Session, Subject};
+use ldcc::{ClassMatch, ClassTheme, History, Model, Options, Question, Refinement, Statistics};
 use ndarray::{Axis, stack};
 use numpy::{IntoPyArray, PyArray1, PyArray2, ToPyArray};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyDict, PyType};
 
-use crate::tasks::{Comparison, Packed, on_tasks};
+use crate::tasks::{Packed, Positions, Sides, StoredVectors, on_tasks};
 use crate::work::{Figures, LOADED, Matrix, Work, figures, indices, raise, refuse, total};
 
 /// A fitted model with its history and settings. It never changes.
@@ -35,23 +35,49 @@ impl LdccFit {
         &self,
         py: Python,
         work: &Work,
-        tasks: Option<Packed>,
+        tasks: Option<Named>,
         job: impl FnOnce(&Session, Subject) -> experiments::Result<T> + Send,
     ) -> PyResult<T> {
-        let embed = |tasks| {
-            on_tasks(py, work, &tasks, |tasks, monitor| {
-                self.model.embed(tasks, monitor)
-            })
+        let (model, history) = (&self.model, &self.history);
+        let Some(Named(tasks, task_names, class_names, groups)) = tasks else {
+            return work.run(py, |session| {
+                job(session, Subject::Ldcc(model, history, None))
+            });
         };
-        let embedding: Option<Embedding> = tasks.map(embed).transpose()?;
+        let (embedding, classes) = on_tasks(py, work, &tasks, |tasks, monitor| {
+            Ok((
+                model.embed(tasks, monitor)?,
+                model.typical_classes(tasks, monitor)?,
+            ))
+        })?;
+        let named = |class: &ClassTheme| {
+            let (task, group) = (
+                class.task.map(|task| &*task_names[task]),
+                groups.get(class.row),
+            );
+            NamedClass::new(
+                &class_names[class.label],
+                task,
+                group.map(String::as_str),
+                class.theme,
+            )
+        };
+        let classes: Vec<NamedClass> = classes.iter().map(named).collect();
         work.run(py, |session| {
             job(
                 session,
-                Subject::Ldcc(&self.model, &self.history, embedding.as_ref()),
+                Subject::LdccPool(model, history, &embedding, &classes),
             )
         })
     }
 }
+
+/// Tasks, the names of the tasks and of the classes, and each row's group if there are any.
+#[derive(FromPyObject)]
+struct Named<'py>(Packed<'py>, Vec<String>, Vec<String>, Vec<String>);
+
+/// A result with the notes of its comparison.
+type Noted<T> = PyResult<(T, Vec<String>)>;
 
 #[pymethods]
 impl LdccFit {
@@ -172,32 +198,81 @@ impl LdccFit {
         .per_item())
     }
 
-    fn distances<'py>(
+    /// η, for the classes of one task after another.
+    fn class_probabilities<'py>(
         &self,
         py: Python<'py>,
         work: &Work,
-        sets: Comparison,
+        tasks: Packed,
     ) -> PyResult<Matrix<'py>> {
-        let distances = sets.run(py, work, |queries, pool, metric, monitor| {
-            self.model.distances(queries, pool, metric, monitor)
+        Ok(on_tasks(py, work, &tasks, |tasks, monitor| {
+            self.model.embed(tasks, monitor)
+        })?
+        .eta
+        .into_pyarray(py))
+    }
+
+    /// The theme, the label and perhaps the task of each distinct class, most typical first.
+    fn typical_classes(
+        &self,
+        py: Python,
+        work: &Work,
+        tasks: Packed,
+    ) -> PyResult<Vec<(usize, usize, Option<usize>)>> {
+        let classes = on_tasks(py, work, &tasks, |tasks, monitor| {
+            self.model.typical_classes(tasks, monitor)
         })?;
-        Ok(distances.into_pyarray(py))
+        Ok(classes
+            .into_iter()
+            .map(|class| (class.theme, class.label, class.task))
+            .collect())
+    }
+
+    fn vectors(
+        &self,
+        py: Python,
+        work: &Work,
+        tasks: Packed,
+        names: Vec<String>,
+        metric: Option<&str>,
+    ) -> PyResult<StoredVectors> {
+        let metric = metric.map(str::parse).transpose().map_err(refuse)?;
+        on_tasks(py, work, &tasks, |tasks, monitor| {
+            let metric = self
+                .model
+                .compare(tasks, tasks, Question::SameKind, metric, monitor)?
+                .metric();
+            let mut vectors = self.model.vectors(tasks, metric, monitor)?;
+            vectors.set_names(names)?;
+            Ok(StoredVectors(vectors))
+        })
+    }
+
+    fn distances<'py>(&self, py: Python<'py>, work: &Work, sides: Sides) -> Noted<Matrix<'py>> {
+        let (distances, notes) = sides.run(
+            py,
+            work,
+            (&self.model, Question::SameKind),
+            |pairs, monitor| pairs.distances(monitor),
+        )?;
+        Ok((distances.into_pyarray(py), notes))
     }
 
     fn nearest<'py>(
         &self,
         py: Python<'py>,
         work: &Work,
-        sets: Comparison,
+        sides: Sides,
         count: usize,
-    ) -> PyResult<(Matrix<'py>, Bound<'py, PyArray2<isize>>)> {
-        let found = sets.run(py, work, |queries, pool, metric, monitor| {
-            self.model.nearest(queries, pool, count, metric, monitor)
-        })?;
-        Ok((
-            found.distances.into_pyarray(py),
-            found.tasks.mapv(usize::cast_signed).into_pyarray(py),
-        ))
+    ) -> Noted<(Matrix<'py>, Bound<'py, PyArray2<isize>>)> {
+        let (found, notes) = sides.run(
+            py,
+            work,
+            (&self.model, Question::SameKind),
+            |pairs, monitor| pairs.nearest(count, monitor),
+        )?;
+        let tasks = found.tasks.mapv(usize::cast_signed).into_pyarray(py);
+        Ok(((found.distances.into_pyarray(py), tasks), notes))
     }
 
     /// The chosen tasks, and whether classes were compared by label.
@@ -205,29 +280,26 @@ impl LdccFit {
         &self,
         py: Python<'py>,
         work: &Work,
-        sets: Comparison,
+        sides: Sides,
         count: usize,
         penalty: Option<f64>,
-    ) -> PyResult<(Bound<'py, PyArray1<isize>>, bool)> {
+    ) -> Noted<(Positions<'py>, bool)> {
         let penalty = penalty.unwrap_or(ldcc::REPEAT_PENALTY);
-        let chosen = sets.run(py, work, |targets, pool, metric, monitor| {
-            self.model
-                .select(targets, pool, count, metric, penalty, monitor)
-        })?;
-        Ok((
-            indices(py, chosen.tasks),
-            matches!(
-                chosen.class_match,
-                ClassMatch::Labels | ClassMatch::UniqueLabels
-            ),
-        ))
+        let (chosen, notes) = sides.run(
+            py,
+            work,
+            (&self.model, Question::Helps),
+            |pairs, monitor| pairs.select(count, penalty, monitor),
+        )?;
+        let by_label = chosen.class_match != ClassMatch::Features;
+        Ok(((indices(py, chosen.tasks), by_label), notes))
     }
 
     fn figures<'py>(
         &self,
         py: Python<'py>,
         work: &Work,
-        tasks: Option<Packed>,
+        tasks: Option<Named>,
     ) -> PyResult<Figures<'py>> {
         Ok(figures(
             py,
@@ -239,7 +311,7 @@ impl LdccFit {
         &self,
         py: Python,
         work: &Work,
-        tasks: Option<Packed>,
+        tasks: Option<Named>,
         folder: PathBuf,
     ) -> PyResult<()> {
         self.show(py, work, tasks, |session, subject| {
@@ -295,7 +367,7 @@ impl LdccFit {
         }
     }
 
-    /// This fit with the `moments` distance scaled on `tasks`, as it must be after refining.
+    /// This fit with the distances scaled on `tasks`, as it must be after refining.
     fn calibrated(&self, py: Python, work: &Work, tasks: Packed) -> PyResult<Self> {
         let mut model = self.model.clone();
         on_tasks(py, work, &tasks, |tasks, monitor| {

@@ -9,7 +9,9 @@ from typing import Any
 
 import dask.array
 import dask.bag
+import dask.dataframe
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
@@ -141,6 +143,19 @@ def test_a_fit_searches_on_a_sample_and_ends_on_all_the_tasks(pairs: Pairs, clie
     model = varmix.dask.fit(LDCC(2, 2, random_state=0), partitions, sample_size=10)
     means = [np.mean([features for features, _ in pairs[kind::2]], axis=(0, 1)) for kind in (0, 1)]
     assert_allclose(np.sort(model.means_, axis=0), means, atol=1e-6)
+
+
+def test_a_data_frame_may_be_cut_inside_a_task(pairs: Pairs) -> None:
+    features, labels = map(np.concatenate, zip(*pairs, strict=True))
+    table = pd.DataFrame(features, columns=list("abc"))
+    table = table.assign(task=np.arange(720) // 18, **{"class": labels})
+    local = LDCC(3, 2, random_state=0).fit(table[:144]).set_params(max_iter=2)
+    remote = pickle.loads(pickle.dumps(local))
+    varmix.dask.refine(remote, dask.dataframe.from_pandas(table, npartitions=7))
+    assert_allclose(remote.lower_bounds_, local.refine(table).lower_bounds_, rtol=1e-9)
+    table.loc[700, "b"] = np.inf
+    with pytest.raises(ValueError, match=r"partition 6: feature 1 .* in task 38, is inf"):
+        varmix.dask.fit(LDCC(), dask.dataframe.from_pandas(table, npartitions=7), sample_size=5)
 
 
 def test_bad_data_on_a_worker_is_a_value_error(rows: Floats) -> None:

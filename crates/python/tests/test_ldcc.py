@@ -1,5 +1,6 @@
 import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def test_nearest_and_selected_tasks_are_of_the_querys_kind(model: LDCC, pairs: P
     assert_allclose(distances, np.sort(model.distances(queries, pool))[:, :5], atol=1e-9)
     assert_array_equal(positions % 2, [[0] * 5, [1] * 5])
     assert_array_equal(model.select(pairs[1:2], pool, 4, metric="kl") % 2, 1)
-    assert_array_equal(model.select(pairs[:1], pool, 5, penalty=0), positions[0])
+    assert_array_equal(model.select(pairs[:1], pool, 5, metric="domain", penalty=0), positions[0])
 
 
 def test_partial_fit_learns_and_survives_pickling(pairs: Pairs) -> None:
@@ -104,3 +105,27 @@ def test_reports_and_figures(model: LDCC, pairs: Pairs, tmp_path: Path) -> None:
 def test_bad_tasks_are_named(model: LDCC, tasks: Any, message: str) -> None:
     with pytest.raises(ValueError, match=message):
         model.transform(tasks)
+
+
+def test_an_edited_model_is_used_as_it_reads_or_refused(
+    model: LDCC, pairs: Pairs, tmp_path: Path
+) -> None:
+    model.save(path := tmp_path / "model.npz")
+    arrays = dict(np.load(path))
+
+    def edited(**changes: Any) -> LDCC:
+        np.savez(path, **(arrays | changes))
+        return LDCC.load(path)
+
+    moved = [(features + 5, labels) for features, labels in pairs]
+    assert edited(means=arrays["means"] + 5).score(moved) == pytest.approx(model.score(pairs))
+    with pytest.raises(ValueError, match=r"covariances.*not symmetric"):
+        edited(covariances=arrays["covariances"] + np.triu(np.ones(3), 1))
+    for name in (name for name, array in arrays.items() if array.dtype == float):
+        for factor in (0, -1, 1e-300, 1e100, 1e300, np.nan):
+            with suppress(ValueError):
+                absurd = edited(**{name: arrays[name] * factor})
+                found = [absurd.score(pairs[:2]), *absurd.transform(pairs[:2]).ravel()]
+                for metric in ("domain", "contrast", "moments", "kl", "mean"):
+                    found.append(absurd.distances(pairs[:1], pairs[1:2], metric=metric).item())
+                assert np.isfinite(found).all(), (name, factor)

@@ -9,17 +9,37 @@ from typing import TYPE_CHECKING
 
 from varmix._native import VERSION
 
-__all__ = ["LDCC", "Figure", "ICAMixture", "Tasks"]
+__all__ = [
+    "LDCC",
+    "Figure",
+    "ICAMixture",
+    "TaskSampler",
+    "TaskVectors",
+    "Tasks",
+    "draw_tasks",
+    "select_by_distance",
+]
 __version__ = VERSION
 
 if TYPE_CHECKING:
+    from varmix._episodes import TaskSampler, draw_tasks, select_by_distance
     from varmix._figure import Figure
     from varmix._ica import ICAMixture
     from varmix._ldcc import LDCC
     from varmix._tasks import Tasks
+    from varmix._vectors import TaskVectors
 else:
     # Importing scikit-learn takes longer than a small fit, and the command does not need it.
-    _HOMES = {"Figure": "_figure", "ICAMixture": "_ica", "LDCC": "_ldcc", "Tasks": "_tasks"}
+    _HOMES = {
+        "Figure": "_figure",
+        "ICAMixture": "_ica",
+        "LDCC": "_ldcc",
+        "Tasks": "_tasks",
+        "TaskSampler": "_episodes",
+        "TaskVectors": "_vectors",
+        "draw_tasks": "_episodes",
+        "select_by_distance": "_episodes",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:

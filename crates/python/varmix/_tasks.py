@@ -1,147 +1,173 @@
-"""Classification tasks, in the forms that people have them."""
+"""Classification tasks over one matrix of items."""
 
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, Self, TypeAlias, Union
+import copy
+from collections.abc import Hashable, Iterator
+from numbers import Integral
+from typing import Any, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.utils import check_array
+from numpy.typing import ArrayLike, NDArray
 
-from varmix._settings import Floats, Indices, aligned
+from varmix._arrays import matrix, numbered, renumbered
+from varmix._settings import Floats, Indices
 
-#: `Tasks`; (features, labels) pairs; a data frame with `task` and `class` columns; or a mapping,
-#: such as an opened `.npz`, with `features`, `task` and `class`.
-TasksLike: TypeAlias = Union["Tasks", Iterable[tuple[ArrayLike, ArrayLike]], Mapping[str, Any]]
-
-
-#: Features, with a task number and a class number for each item.
-Packed: TypeAlias = tuple[Floats, Indices, Indices]
+#: Features; a task number and a class number for each item; the items' rows, unless they are all
+#: the rows in order; and whether the classes are known.
+Packed: TypeAlias = tuple[Floats, Indices, Indices, NDArray[np.uintp] | None, bool]
 
 
 class Tasks:
     """Items' features, with a class label and a task label for each item.
 
     Labels are only names, and a class belongs to its task. Tasks are numbered in the order in
-    which they first appear.
+    which they first appear. `tasks[i]` is one task's features and labels; a slice, a mask or a
+    list of positions gives `Tasks`, so cross-validation holds out whole tasks.
+
+    Parameters
+    ----------
+    features : array, tensor or data frame of shape (n_items, n_features)
+        Further axes, such as an image's, are flattened.
+    labels : array of shape (n_items,), or None if the classes are not known
+    task : array of shape (n_items,)
+    groups : array of shape (n_items,), optional
+        What each item's class belongs to, such as its alphabet. Reports show it beside the themes.
 
     Attributes
     ----------
     features : array of shape (n_items, n_features)
-        Further axes, such as an image's, are flattened.
+    rows : array of shape (n_items,)
+        Each item's row in the features that were given, also after indexing or drawing.
     names : list
         Each task's label.
     feature_names : list of str
         The columns of a data frame of features; otherwise empty.
+
+    Examples
+    --------
+    >>> tasks = Tasks([[0.1], [0.2], [5.0], [5.5]], ["a", "b", "a", "c"], task=[7, 7, 8, 8])
+    >>> tasks.names, tasks[1][1].tolist(), tasks[[1]].rows.tolist()
+    ([7, 8], ['a', 'c'], [2, 3])
     """
 
-    def __init__(self, features: ArrayLike, labels: ArrayLike, *, task: ArrayLike) -> None:
+    def __init__(
+        self,
+        features: ArrayLike,
+        labels: ArrayLike | None,
+        *,
+        task: ArrayLike,
+        groups: ArrayLike | None = None,
+    ) -> None:
         columns = list(getattr(features, "columns", []))
         self.feature_names = columns if all(isinstance(name, str) for name in columns) else []
-        self.features = _matrix(features)
-        self._task, self.names = _number("task", task, len(self.features))
-        self._class, _ = _number("class", labels, len(self.features))
+        self._matrix, self._rows = matrix(features), None
+        items = len(self._matrix)
+        self._task, self.names = numbered("task", task, items)
+        self._is_labelled = labels is not None
+        known = np.zeros(items, dtype=int) if labels is None else labels
+        self._class, self._class_names = numbered("class", known, items)
+        #: For each row of the matrix.
+        self._groups = None if groups is None else numbered("group", groups, items)
+        self._sorted: list[Indices] | None = None
+
+    _rows: Indices | None
+
+    @property
+    def features(self) -> Floats:
+        """The items' features."""
+        return self._matrix if self._rows is None else self._matrix[self._rows]
+
+    @features.setter
+    def features(self, features: ArrayLike) -> None:
+        if self._groups is not None:
+            self._groups = self._groups[0][self.rows], self._groups[1]
+        self._matrix, self._rows = matrix(features), None
+
+    @property
+    def rows(self) -> Indices:
+        """Each item's row in the features that were given."""
+        return np.arange(len(self._matrix)) if self._rows is None else self._rows
+
+    @property
+    def shape(self) -> tuple[int]:
+        """The number of tasks, as scikit-learn asks for it."""
+        return (len(self),)
 
     def __len__(self) -> int:
         return len(self.names)
 
     def __repr__(self) -> str:
-        items, width = self.features.shape
+        items, width = len(self._task), self._matrix.shape[1]
         return f"<{len(self)} tasks of {items} items in all, with {width} features>"
 
-    @classmethod
-    def _from_pairs(cls, pairs: Iterable[Any]) -> Self:
-        blocks: list[Floats] = []
-        labels: list[Hashable] = []
-        for index, pair in enumerate(pairs):
-            if not isinstance(pair, tuple | list) or len(pair) != 2:
-                raise ValueError(f"task {index} is not a (features, labels) pair")
-            if np.size(pair[0]) == 0:
-                raise ValueError(f"task {index} has no items; remove it, or give it at least one")
-            try:
-                blocks.append(_matrix(pair[0]))
-                labels += _labels("class", pair[1], len(blocks[-1]))
-            except ValueError as error:
-                raise ValueError(f"task {index}: {error}") from None
-            if (width := blocks[-1].shape[1]) != (first := blocks[0].shape[1]):
-                raise ValueError(f"task {index} has {width} features, but task 0 has {first}")
-        if not blocks:
+    def __iter__(self) -> Iterator[Any]:
+        return (self[task] for task in range(len(self)))
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, Integral):
+            items = self._items()[int(key)]
+            labels = np.array([self._class_names[code] for code in self._class[items]])
+            return self._matrix[self._rows_of(items)], labels if self._is_labelled else None
+        chosen = np.arange(len(self))[key]
+        if not len(chosen):
             raise ValueError("there are no tasks; give at least one task with one item")
-        task = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
-        return cls(np.concatenate(blocks), np.array(labels, dtype=object), task=task)
+        parts = [self._items()[task] for task in chosen]
+        task = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+        return self._of_items(np.concatenate(parts), task, [self.names[task] for task in chosen])
+
+    def _items(self) -> list[Indices]:
+        """The positions of each task's items."""
+        if self._sorted is None:
+            ends = np.bincount(self._task).cumsum()
+            self._sorted = np.split(self._task.argsort(kind="stable"), ends[:-1])
+        return self._sorted
+
+    def _rows_of(self, items: Indices) -> Indices:
+        return items if self._rows is None else self._rows[items]
+
+    def _of_items(self, items: Indices, task: Indices, names: list[Hashable]) -> Self:
+        """Other tasks of some of these items, over the same matrix."""
+        made = copy.copy(self)
+        made._rows, made._task, made.names, made._sorted = self._rows_of(items), task, names, None
+        made._class, first = renumbered(self._class[items])
+        made._class_names = [self._class_names[code] for code in self._class[items[first]]]
+        return made
+
+    def _compact(self) -> Self:
+        """These tasks without the rows of the matrix that they do not use."""
+        made = copy.copy(self)
+        used, made._rows = np.unique(self.rows, return_inverse=True)
+        made._matrix = self._matrix[used]
+        if self._groups is not None:
+            made._groups = self._groups[0][used], self._groups[1]
+        return made
 
     @classmethod
     def _joined(cls, parts: list[Self]) -> Self:
-        """The tasks of one part after another. Their labels are not kept."""
+        """The tasks of one part after another. The tasks' labels are not kept."""
         names = parts[0].feature_names
-        features, task, labels = zip(*(part._packed(names) for part in parts), strict=True)
+        features = [part._columns(names)[part.rows] for part in parts]
+        labels = [np.array(part._class_names, dtype=object)[part._class] for part in parts]
         starts = np.cumsum([0, *map(len, parts)])
-        numbers = np.concatenate([own + start for own, start in zip(task, starts, strict=False)])
-        joined = cls(np.concatenate(features), np.concatenate(labels), task=numbers)
+        task = [part._task + start for part, start in zip(parts, starts, strict=False)]
+        joined = cls(np.concatenate(features), np.concatenate(labels), task=np.concatenate(task))
         joined.feature_names = names
         return joined
 
     def _picked(self, chosen: Indices) -> Self:
-        """The tasks at some positions. Their labels are not kept."""
-        items = np.isin(self._task, chosen)
-        picked = type(self)(self.features[items], self._class[items], task=self._task[items])
-        picked.feature_names = self.feature_names
-        return picked
+        """The tasks at some positions, small enough to send."""
+        picked: Self = self[chosen]
+        return picked._compact()
+
+    def _columns(self, feature_names: list[str]) -> Floats:
+        """The matrix, with named features in the order of a model's."""
+        if not (feature_names and self.feature_names) or feature_names == self.feature_names:
+            return self._matrix
+        places = {name: place for place, name in enumerate(self.feature_names)}
+        if missing := [name for name in feature_names if name not in places]:
+            raise ValueError(f"the tasks lack the model's features {missing}")
+        return self._matrix[:, [places[name] for name in feature_names]]
 
     def _packed(self, feature_names: list[str]) -> Packed:
-        """The arrays for the Rust core, with named features in the order of a model's."""
-        features = self.features
-        if feature_names and self.feature_names and feature_names != self.feature_names:
-            places = {name: place for place, name in enumerate(self.feature_names)}
-            if missing := [name for name in feature_names if name not in places]:
-                raise ValueError(f"the tasks lack the model's features {missing}")
-            features = features[:, [places[name] for name in feature_names]]
-        return features, self._task, self._class
-
-
-def as_tasks(X: Any, y: ArrayLike | None = None, task: ArrayLike | None = None) -> Tasks:
-    """`X` as `Tasks`, whichever form it has."""
-    if y is not None and task is not None:
-        return Tasks(X, y, task=task)
-    if y is not None or task is not None or isinstance(X, np.ndarray):
-        raise ValueError(
-            "features need both their class labels, `y`, and their task labels, `task`"
-        )
-    if isinstance(X, Tasks):
-        return X
-    if isinstance(X, Mapping):
-        if missing := [name for name in ("features", "task", "class") if name not in X]:
-            raise ValueError(f"the tasks lack {missing}; they have {list(X)}")
-        return Tasks(X["features"], X["class"], task=X["task"])
-    if hasattr(X, "columns"):
-        named = {str(name).lower(): name for name in X.columns}
-        if "task" not in named or "class" not in named:
-            raise ValueError("a data frame of tasks needs the columns `task` and `class`")
-        features = [name for name in X.columns if name not in (named["task"], named["class"])]
-        return Tasks(X[features], X[named["class"]], task=X[named["task"]])
-    return Tasks._from_pairs(X)
-
-
-def _matrix(features: ArrayLike) -> Floats:
-    # The core names the row and column of a value that is not finite.
-    array = check_array(features, dtype=np.float64, ensure_all_finite=False, allow_nd=True)
-    return aligned(array.reshape(len(array), -1))
-
-
-def _labels(what: str, labels: ArrayLike, items: int) -> list[Hashable]:
-    array = np.asarray(labels)
-    if array.shape not in ((items,), (items, 1)):
-        raise ValueError(
-            f"the {what} labels have shape {array.shape}; give one for each of {items} items"
-        )
-    return list(array.ravel().tolist())
-
-
-def _number(what: str, labels: ArrayLike, items: int) -> tuple[Indices, list[Hashable]]:
-    """Each item's label as a number, and the labels in the order in which they first appear."""
-    numbers: dict[Hashable, int] = {}
-    codes = [numbers.setdefault(label, len(numbers)) for label in _labels(what, labels, items)]
-    for label, number in numbers.items():
-        # NaN is not equal to itself, and pandas' NA does not know whether it is.
-        if label is None or str(label == label) != "True":  # noqa: PLR0124
-            raise ValueError(f"row {codes.index(number)} has no {what} label")
-    return np.array(codes, dtype=np.intp), list(numbers)
+        """The arrays for the Rust core."""
+        rows = None if self._rows is None else self._rows.astype(np.uintp)
+        return self._columns(feature_names), self._task, self._class, rows, self._is_labelled

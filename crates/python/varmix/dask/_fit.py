@@ -41,6 +41,7 @@ def fit(
         It is fitted in place and returned.
     data
         For `ICAMixture`, a Dask array of rows. For `LDCC`, a Dask bag of (features, labels) pairs,
+        a Dask data frame, whose tasks may span partitions,
         or a list of futures or delayed values that each hold whole tasks in any form that it takes.
     sample_weight : array, optional
         One weight for each row, for `ICAMixture`.
