@@ -1,38 +1,37 @@
-//! Bytes to text, in the encodings that editors and spreadsheets write.
+//! Bytes to text, by encoding_rs.
+//!
+//! The encoding is UTF-8, or what a byte-order mark or the user says. Two others are accepted
+//! unasked only because release 0.1.0 did so: Windows-1252, and UTF-16 without a mark.
 
 use std::borrow::Cow;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-/// The detector is slow, and has seen enough this far past the first byte that is not ASCII.
-const DETECTED_BYTES: usize = 1 << 16;
-
-/// Decodes UTF-8 or UTF-16, or else the older encoding that the bytes most resemble.
+/// Decodes UTF-8 or UTF-16, with or without a byte-order mark, or failing those Windows-1252.
 ///
 /// ```
 /// assert_eq!(datasets::decode_text(b"\xFF\xFEa\0=\x001\0"), "a=1");
 /// assert_eq!(datasets::decode_text(b"caf\xE9"), "café");
 /// ```
 pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_of(bytes).decode(bytes).0
+    utf_16(bytes).unwrap_or(narrow(bytes)).decode(bytes).0
 }
 
-pub(crate) fn encoding_of(bytes: &[u8]) -> &'static Encoding {
-    let unicode = utf_16(bytes).or_else(|| str::from_utf8(bytes).ok().map(|_| UTF_8));
-    unicode.unwrap_or_else(|| {
-        let end = Encoding::ascii_valid_up_to(bytes) + DETECTED_BYTES;
-        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        detector.feed(&bytes[..end.min(bytes.len())], end >= bytes.len());
-        detector.guess(None, Utf8Detection::Allow)
-    })
+/// The encoding of text that is not UTF-16.
+pub(crate) fn narrow(bytes: &[u8]) -> &'static Encoding {
+    str::from_utf8(bytes).map_or(WINDOWS_1252, |_| UTF_8)
 }
 
-/// The kind of UTF-16 that starts with these bytes, if any. The detector does not know UTF-16.
+/// The kind of UTF-16 that starts with these bytes, if any.
 pub(crate) fn utf_16(start: &[u8]) -> Option<&'static Encoding> {
-    match start {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, 1..=0xFF, 0, ..] => Some(UTF_16LE),
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, 1..=0xFF, ..] => Some(UTF_16BE),
-        _ => None,
+    if let Some((marked, _)) = Encoding::for_bom(start) {
+        return (marked != UTF_8).then_some(marked);
     }
+    let pairs = start[..start.len().min(1024)].as_chunks::<2>().0;
+    let is_mostly_ascii = |&(high, _): &(usize, _)| {
+        let is_ascii = |pair: &&[u8; 2]| pair[high] == 0 && pair[1 - high] != 0;
+        2 * pairs.iter().filter(is_ascii).count() > pairs.len()
+    };
+    let mut orders = [(1, UTF_16LE), (0, UTF_16BE)].into_iter();
+    orders.find(is_mostly_ascii).map(|(_, encoding)| encoding)
 }

@@ -4,10 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Cursor, Read, Seek};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8};
-
-use crate::encoding::{encoding_of, utf_16};
-use crate::error::{Error, Parsed, Result, quoted};
+use crate::error::{Error, Parsed, Result};
 use crate::limits::MAX_BUFFERED_BYTES;
 
 const BLOCK_BYTES: usize = 1 << 16;
@@ -66,67 +63,16 @@ impl Input {
     pub(crate) fn zip(&self) -> Parsed<zip::ZipArchive<Box<dyn Stream + '_>>> {
         zip::ZipArchive::new(self.stream()?).map_err(damaged_archive)
     }
-
-    /// The same text in UTF-8, and the encoding that it had. `label` names that, if the user did.
-    pub(crate) fn into_utf_8(self, label: Option<&str>) -> Parsed<(Self, &'static Encoding)> {
-        let named = label.map(|label| {
-            let known = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
-            known(label)
-                .or(known(&label.replace('-', "")))
-                .ok_or_else(|| {
-                    format!(
-                        "--encoding {} is unknown; give a name such as utf-8, utf-16le, \
-                     windows-1250, macintosh, shift_jis or gbk",
-                        quoted(label)
-                    )
-                })
-        });
-        let named = named.transpose()?;
-        if named.is_none_or(|named| named == UTF_8) && self.is_utf_8()? {
-            return Ok((self, UTF_8));
-        }
-        let bytes = read_whole(self.stream()?)?;
-        let (text, encoding, damaged) = named.unwrap_or_else(|| encoding_of(&bytes)).decode(&bytes);
-        if damaged && named.is_some() {
-            let line = text.lines().take_while(|line| !line.contains('\u{FFFD}'));
-            return Err(format!(
-                "line {} is not valid {}; name another --encoding, or leave it out",
-                line.count() + 1,
-                encoding.name()
-            ));
-        }
-        Ok((Self::Memory(text.into_owned().into_bytes()), encoding))
-    }
-
-    /// Looks at a block at a time, since UTF-8 text may be larger than memory.
-    fn is_utf_8(&self) -> Parsed<bool> {
-        if utf_16(&self.start()?).is_some() {
-            return Ok(false);
-        }
-        let (mut stream, mut block) = (self.stream()?, Vec::new());
-        loop {
-            let more = (&mut stream)
-                .take(BLOCK_BYTES as u64)
-                .read_to_end(&mut block);
-            if more.map_err(unreadable)? == 0 {
-                return Ok(block.is_empty());
-            }
-            block.drain(..Encoding::utf8_valid_up_to(&block));
-            if block.len() >= char::MAX.len_utf8() {
-                return Ok(false);
-            }
-        }
-    }
 }
 
-fn read_whole(stream: impl Read) -> Parsed<Vec<u8>> {
+pub(crate) fn read_whole(stream: impl Read) -> Parsed<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut limited = stream.take(MAX_BUFFERED_BYTES as u64 + 1);
     limited.read_to_end(&mut bytes).map_err(unreadable)?;
     if bytes.len() > MAX_BUFFERED_BYTES {
         return Err(format!(
-            "pipes and text that is not UTF-8 are limited to {} GiB; \
-             save the data as a UTF-8 or .npy file",
+            "pipes and text that has to be decoded are limited to {} GiB; \
+             save the data as a UTF-8 or .npy file, and leave --encoding out",
             MAX_BUFFERED_BYTES >> 30
         ));
     }

@@ -3,7 +3,7 @@
 use half::f16;
 
 use crate::Labels;
-use crate::encoding::decode_text;
+use crate::encoding::narrow;
 use crate::error::{Parsed, quoted};
 
 const ACCEPTED: &str = "the types accepted are floats, integers and booleans";
@@ -129,15 +129,10 @@ impl Element {
             Class::Float => labels.push_number(self.number(raw)),
             Class::Signed => labels.push(&self.signed(raw).to_string()),
             Class::Unsigned => labels.push(&self.bits(raw).to_string()),
-            Class::Bytes => labels.push(
-                decode_text(
-                    &raw[..raw
-                        .iter()
-                        .rposition(|&byte| byte != 0)
-                        .map_or(0, |last| last + 1)],
-                )
-                .as_ref(),
-            ),
+            Class::Bytes => {
+                let (text, _) = narrow(raw).decode_without_bom_handling(raw);
+                labels.push(text.trim_end_matches('\0'));
+            }
             Class::Unicode => {
                 let letter = |raw| char::from_u32(self.bits(raw) as u32).unwrap_or('\u{FFFD}');
                 let text: String = raw.chunks(4).map(letter).collect();

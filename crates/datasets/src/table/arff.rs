@@ -1,13 +1,12 @@
 //! Weka's ARFF files, dense and sparse. No library that is kept up reads them.
 
-use super::delimited::Lines;
 use super::layout::Layout;
 use super::rows::{More, Row, Rows};
+use super::text::{Lines, Text};
 use crate::error::{Parsed, quoted};
-use crate::input::Input;
 
 pub(super) struct Arff<'a> {
-    input: &'a Input,
+    source: &'a Text,
     /// The line of `@data`.
     header_lines: usize,
     /// What each column holds where a sparse row leaves it out: 0, or its first category.
@@ -16,8 +15,8 @@ pub(super) struct Arff<'a> {
 
 impl<'a> Arff<'a> {
     /// Reads the declarations, or returns `None` if the text does not start with `@relation`.
-    pub(super) fn open(input: &'a Input) -> Parsed<Option<(Self, Layout)>> {
-        let mut lines = Lines::new(input)?;
+    pub(super) fn open(source: &'a Text) -> Parsed<Option<(Self, Layout)>> {
+        let mut lines = source.lines()?;
         let first = next_line(&mut lines)?.unwrap_or_default();
         if !word(&first).0.eq_ignore_ascii_case("@relation") {
             return Ok(None);
@@ -49,7 +48,7 @@ impl<'a> Arff<'a> {
             names.push(name);
         }
         let file = Self {
-            input,
+            source,
             header_lines: lines.count,
             absent,
         };
@@ -85,7 +84,7 @@ impl<'a> Arff<'a> {
 
 impl Rows for Arff<'_> {
     fn scan(&self, visit: &mut dyn FnMut(&Row) -> Parsed<More>) -> Parsed<()> {
-        let mut lines = Lines::new(self.input)?;
+        let mut lines = self.source.lines()?;
         while let Some(text) = next_line(&mut lines)? {
             let line = lines.count;
             if line <= self.header_lines {
@@ -118,14 +117,12 @@ impl Rows for Arff<'_> {
 
 /// The next line that is neither blank nor a comment.
 fn next_line(lines: &mut Lines<'_>) -> Parsed<Option<String>> {
-    let mut bytes = Vec::new();
-    while lines.append_next(&mut bytes)? {
-        if !matches!(bytes.trim_ascii(), [] | [b'%', ..]) {
-            return Ok(Some(
-                String::from_utf8_lossy(bytes.trim_ascii()).into_owned(),
-            ));
+    let mut line = String::new();
+    while lines.append_next(&mut line)? {
+        if !matches!(line.trim_ascii().as_bytes(), [] | [b'%', ..]) {
+            return Ok(Some(line.trim_ascii().to_owned()));
         }
-        bytes.clear();
+        line.clear();
     }
     Ok(None)
 }

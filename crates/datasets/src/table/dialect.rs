@@ -6,8 +6,8 @@ use super::cell::{any_number, value};
 use super::delimited::Delimited;
 use super::options::{Decimal, ReadOptions, Separator};
 use super::rows::{Row, Rows, usual_width};
+use super::text::Text;
 use crate::error::{Parsed, quoted};
-use crate::input::Input;
 
 /// How well one separator explains the top of a file.
 struct Trial {
@@ -75,7 +75,7 @@ impl Trial {
 ///
 /// Two have other uses. Commas are passed over if they are the decimal or thousands marks of
 /// numbers, and blanks, which dates and text are full of, if any other separator will do.
-pub(super) fn separator(input: &Input, options: &ReadOptions) -> Parsed<Separator> {
+pub(super) fn separator(text: &Text, options: &ReadOptions) -> Parsed<Separator> {
     use Separator::{Blank, Comma, Pipe, Semicolon, Tab};
     if let Some(separator) = options.separator {
         return Ok(separator);
@@ -83,7 +83,7 @@ pub(super) fn separator(input: &Input, options: &ReadOptions) -> Parsed<Separato
     let skip = options.skip;
     let attempts = [Comma, Pipe, Semicolon, Tab, Blank].map(|separator| {
         Trial::new(&Delimited {
-            input,
+            text,
             separator,
             skip,
         })

@@ -19,6 +19,7 @@ mod options;
 mod parquet;
 mod read;
 mod rows;
+mod text;
 mod top;
 mod workbook;
 

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use encoding_rs::UTF_8;
-
 use super::arff::Arff;
 use super::cell::number;
 use super::codes::Codes;
@@ -13,6 +11,7 @@ use super::layout::Layout;
 use super::options::{Decimal, ReadOptions, Separator};
 use super::parquet::Parquet;
 use super::rows::Rows;
+use super::text::Text;
 use super::{columns, dialect, workbook};
 use crate::array::{Npy, array_names, read_member};
 use crate::error::{Error, Parsed, Result, guarded, listed, quoted};
@@ -83,7 +82,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn read(&self, input: Input) -> Parsed<Table> {
-        use FileKind::{Npy, Npz, Ods, Text, Xls, Xlsx, Zip};
+        use FileKind::{Npy, Npz, Ods, Xls, Xlsx, Zip};
         let options = self.options;
         let kind = FileKind::of_input(&input, options.encoding.is_some())?;
         if options.sheet.is_some() && !matches!(kind, Xlsx | Xls | Ods) {
@@ -93,7 +92,11 @@ impl Reader<'_> {
             return Err("--array was given, but this is not an .npz file".into());
         }
         let mut table = match kind {
-            Text => self.text(input)?,
+            FileKind::Text => {
+                let text = Text::new(input, options.encoding.as_deref())?;
+                let table = self.text(&text);
+                with_warnings(table, Vec::from_iter(text.warning.into_inner()))?
+            }
             Xlsx | Xls | Ods => self.sheet(&input, kind)?,
             FileKind::Parquet => guarded("Parquet file", || {
                 let (file, layout) = Parquet::open(input, options.transpose)?;
@@ -115,17 +118,15 @@ impl Reader<'_> {
         Ok(table)
     }
 
-    fn text(&self, input: Input) -> Parsed<Table> {
-        let (input, encoding) = input.into_utf_8(self.options.encoding.as_deref())?;
-        let mut notes =
-            Vec::from_iter((encoding != UTF_8).then(|| format!("--encoding {}", encoding.name())));
-        let mut table = if let Some((file, layout)) = Arff::open(&input)? {
+    fn text(&self, text: &Text) -> Parsed<Table> {
+        let mut notes = Vec::from_iter(text.encoding.map(|encoding| encoding.name().into()));
+        let mut table = if let Some((file, layout)) = Arff::open(text)? {
             notes.push("ARFF".into());
             self.cells(&file, &layout, Decimal::Point, &|_| None)?
         } else {
-            let separator = dialect::separator(&input, self.options)?;
+            let separator = dialect::separator(text, self.options)?;
             let file = Delimited {
-                input: &input,
+                text,
                 separator,
                 skip: self.options.skip,
             };
@@ -143,15 +144,9 @@ impl Reader<'_> {
         let sheet = guarded("workbook", || workbook::open(input, kind, self.options))?;
         let name = format!("sheet {}", quoted(&sheet.name));
         let decimal = sheet.has_fractions.then_some(Decimal::Point);
-        let mut table = self.find_table(&sheet, None, decimal).map_err(|message| {
-            let cause = sheet
-                .warnings
-                .iter()
-                .map(|warning| format!(". Also, {warning}"));
-            format!("{name}: {message}{}", cause.collect::<String>())
-        })?;
+        let table = with_warnings(self.find_table(&sheet, None, decimal), sheet.warnings);
+        let mut table = table.map_err(|message| format!("{name}: {message}"))?;
         table.notes.insert(0, name);
-        table.warnings.extend(sheet.warnings);
         Ok(table)
     }
 
@@ -245,6 +240,14 @@ impl Reader<'_> {
             .blank_out(&mut table, &|code| code.parse().ok().map(&rounded));
         Ok(table)
     }
+}
+
+/// Adds warnings about a file to its table, or to the refusal that they may explain.
+fn with_warnings(table: Parsed<Table>, warnings: Vec<String>) -> Parsed<Table> {
+    let explain = |message| [vec![message], warnings.clone()].concat().join(". Also, ");
+    let mut table = table.map_err(explain)?;
+    table.warnings.extend(warnings);
+    Ok(table)
 }
 
 fn refuse_infinity(table: &Table) -> Parsed<()> {

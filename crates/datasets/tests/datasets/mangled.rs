@@ -1,13 +1,22 @@
 //! Damaged files are refused or read into a sound table; none causes a panic.
+//!
+//! To fuzz for longer, set `PROPTEST_CASES`.
+
+use std::io::{Cursor, Read};
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::files::{npy, try_read, workbook_parts, zipped, zipped_parts};
+use crate::workbooks::{ODS, XLS, XLSX};
 
 const TEXT: &str =
     "Title\n# note\n,id,a,b\n1,\"x, y\",1.5,NA\n2,z,-2e3,\"1,234.5\"\n3,é,4,5\n\nTotal,,1,2\n";
+const LEVELS: &str =
+    ",A,A,B\n,x,y,x\nid,,,\n1,<0.5,5%,($3)\n,,,\n# 2,1,2%,$4\n3,2,1%\nMean,1,2,3\n";
+const ARFF: &str =
+    "@relation r\n@attribute 'a b' real\n@attribute c {x,y}\n@data\n1.5,'x'\n{0 2, 1 y}\n?,y\n";
 const OPTIONS: &[&str] = &[
     "",
     "",
@@ -17,6 +26,8 @@ const OPTIONS: &[&str] = &[
     "header = false",
     "skip = 2",
     "missing = [1]",
+    "missing = ['a=4', 'x=NA']",
+    "keep_rows = true",
 ];
 const PIECES: &[&str] = &[
     "",
@@ -34,6 +45,9 @@ const PIECES: &[&str] = &[
     "(",
     "inf",
     "<",
+    "%",
+    "{",
+    "'",
     ".",
 ];
 
@@ -58,6 +72,11 @@ pub(crate) fn mangle(mut bytes: Vec<u8>, edits: Vec<(Index, usize, Vec<u8>)>) ->
 fn assert_sound(bytes: Vec<u8>, options: &str) {
     if let Ok(table) = try_read(bytes, options) {
         assert_eq!(table.numbers.view().ncols(), table.names.len());
+        assert!(
+            table
+                .censored()
+                .is_none_or(|marks| marks.dim() == table.numbers.view().dim())
+        );
         assert_eq!(table.order.len(), table.names.len() + table.text.len());
         assert!(
             table
@@ -75,13 +94,26 @@ fn assert_sound(bytes: Vec<u8>, options: &str) {
     }
 }
 
+fn unzipped(file: &[u8]) -> Vec<(String, Vec<u8>)> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(file)).unwrap();
+    let count = archive.len();
+    let part = |index| {
+        let (mut member, mut bytes) = (archive.by_index(index).unwrap(), Vec::new());
+        member.read_to_end(&mut bytes).unwrap();
+        (
+            String::from_utf8_lossy(member.name_raw()).into_owned(),
+            bytes,
+        )
+    };
+    (0..count).map(part).collect()
+}
+
 fn array() -> Vec<u8> {
     npy("<f4", true, "3, 2", &[0x40; 24])
 }
 
 proptest! {
     #![proptest_config(Config {
-        cases: 1500,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Config::default()
@@ -95,6 +127,31 @@ proptest! {
     #[test]
     fn text_of_odd_pieces(pieces in prop::collection::vec(select(&["1", "2.5", "a", ",", ",", " ", "\n", "\n", "\"", "#"][..]), 0..30), options in select(OPTIONS)) {
         assert_sound(pieces.concat().into_bytes(), options);
+    }
+
+    #[test]
+    fn text_with_signs_and_levels(edits in edits(), options in select(OPTIONS)) {
+        assert_sound(mangle(LEVELS.into(), edits), options);
+    }
+
+    #[test]
+    fn arff(edits in edits(), options in select(OPTIONS)) {
+        assert_sound(mangle(ARFF.into(), edits), options);
+    }
+
+    #[test]
+    fn parquet_and_xls(edits in edits(), file in select(&[crate::parquet::TYPES, XLS][..])) {
+        // These formats hold offsets, so an edit that moved bytes would be caught at the door.
+        let in_place = edits.into_iter().map(|(place, _, piece)| (place, piece.len(), piece));
+        assert_sound(mangle(file.into(), in_place.collect()), "");
+    }
+
+    #[test]
+    fn workbook_markup(edits in edits(), (file, part) in select(&[(ODS, "content.xml"), (XLSX, "sheet1.xml")][..])) {
+        let mut parts = unzipped(file);
+        let (_, xml) = parts.iter_mut().find(|(name, _)| name.ends_with(part)).unwrap();
+        *xml = mangle(std::mem::take(xml), edits);
+        assert_sound(zipped_parts(&parts), "");
     }
 
     #[test]

@@ -239,7 +239,7 @@ fn text_that_was_guarded_against_spreadsheets_comes_back_whole() {
 }
 
 #[test]
-fn older_encodings_are_recognised_or_named() {
+fn older_encodings_are_asked_for_and_read() {
     use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251};
     for (encoding, names) in [
         (WINDOWS_1250, "Długość ciała,Szerokość źrenicy"),
@@ -248,11 +248,10 @@ fn older_encodings_are_recognised_or_named() {
         (GBK, "样品的长度,样品的重量和体积"),
     ] {
         let bytes = [&encoding.encode(names).0, &b"\n1,2\n3,4\n"[..]].concat();
-        for options in [String::new(), format!("encoding = '{}'", encoding.name())] {
-            let table = read(&bytes, &options);
-            assert_eq!(table.names.join(","), names);
-            assert!(table.notes[0].contains(encoding.name()));
-        }
+        warns(&read(&bytes, ""), &["line 1", "--encoding"]);
+        let table = read(&bytes, &format!("encoding = '{}'", encoding.name()));
+        assert_eq!(table.names.join(","), names);
+        assert!(table.warnings.is_empty());
     }
     assert_eq!(
         read(b"caf\x8E\n1\n", "encoding = 'macintosh'").names,
@@ -263,7 +262,19 @@ fn older_encodings_are_recognised_or_named() {
         ["café"]
     );
     refused(b"a\n1\n\xE9\n", "encoding = 'utf-8'", &["line 3", "UTF-8"]);
+    refused(b"a\n1\n2\n\x81\x7C3.5\n", "", &["line 4", "--encoding"]);
     refused("a\n1\n", "encoding = 'ansi'", &["`ansi`", "windows-1250"]);
+}
+
+#[test]
+fn western_names_and_units_keep_the_letters_that_the_release_gave_them() {
+    let names = "café|Größe|Länge|Höhe|año|âge|durée|µg/L|µV|T (°C)|Area m²|cm³|Price £|Price €|\
+                 ± SD|Ångström|São Paulo|população|Nº|‰|größe|Ø mm|età|“x”|a–b|½ life";
+    let misread = |name: &&str| {
+        let text = format!("id,{name},b\n1,2,3\n4,5,6\n");
+        read(encoding_rs::WINDOWS_1252.encode(&text).0, "").names[1] != *name
+    };
+    assert_eq!(Vec::from_iter(names.split('|').filter(misread)), [""; 0]);
 }
 
 #[test]

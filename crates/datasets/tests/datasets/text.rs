@@ -70,6 +70,7 @@ fn every_way_of_saving_a_table_gives_the_same_table() {
 fn windows_1252_text_keeps_its_accents() {
     let table = read(b"caf\xE9,who\n1,Zo\xEB\n2,\"a, \"\"b\"\"\nc\"\n", "");
     assert_eq!(table.names, ["café"]);
+    crate::misread::warns(&table, &["line 1", "`café`", "--encoding"]);
     assert!(table.text[0].cells.iter().eq(["Zoë", "a, \"b\"\nc"]));
 }
 
