@@ -3,21 +3,16 @@
 //! A digest of the sources, unlike one of the executable, is the same in the command and in the
 //! Python package, so either can resume the other's sweep.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
-use std::process::Command;
-use std::{env, fs, io};
+use std::{fs, io};
 
 const CRATES: [&str; 6] = ["math", "vbica", "ldcc", "datasets", "report", "experiments"];
+/// The constants of the FNV-1a hash. The standard library's hash may change with the compiler.
+const START: u64 = 0xCBF2_9CE4_8422_2325;
+const PRIME: u64 = 0x0100_0000_01B3;
 
 fn main() -> io::Result<()> {
-    let mut hasher = DefaultHasher::new();
-    let compiler = env::var_os("RUSTC").unwrap_or("rustc".into());
-    Command::new(compiler)
-        .arg("--version")
-        .output()?
-        .stdout
-        .hash(&mut hasher);
+    let mut digest = START;
     let sources = CRATES.map(|name| format!("../{name}/src"));
     for path in sources
         .iter()
@@ -25,15 +20,18 @@ fn main() -> io::Result<()> {
         .chain(["../../Cargo.lock"])
     {
         println!("cargo::rerun-if-changed={path}");
-        hash(Path::new(path), &mut hasher)?;
+        hash(Path::new(path), &mut digest)?;
     }
-    println!("cargo::rustc-env=VARMIX_BUILD={:016x}", hasher.finish());
+    println!("cargo::rustc-env=VARMIX_BUILD={digest:016x}");
     Ok(())
 }
 
-fn hash(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+fn hash(path: &Path, digest: &mut u64) -> io::Result<()> {
     if !path.is_dir() {
-        fs::read(path)?.hash(hasher);
+        // Git may check the same source out with either line ending.
+        for byte in fs::read(path)?.into_iter().filter(|&byte| byte != b'\r') {
+            *digest = (*digest ^ u64::from(byte)).wrapping_mul(PRIME);
+        }
         return Ok(());
     }
     let mut names = fs::read_dir(path)?
@@ -47,5 +45,5 @@ fn hash(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
     names.sort();
     names
         .iter()
-        .try_for_each(|name| hash(&path.join(name), hasher))
+        .try_for_each(|name| hash(&path.join(name), digest))
 }

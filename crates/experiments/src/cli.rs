@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser};
 
-use crate::runner::config::{Origin, Value, absolute};
+use crate::kinds::KINDS;
+use crate::runner::config::{Origin, Value};
 use crate::runner::console::Console;
 use crate::runner::launch::Work;
 use crate::runner::output::Target;
+use crate::runner::paths::absolute;
 use crate::runner::sweep::Shard;
 use crate::{Draft, Error, Result};
 
@@ -140,7 +142,7 @@ impl Arguments {
                 }
                 (out, _) => out.clone(),
             };
-            let work = Work::new(draft, out.as_deref(), console)?;
+            let work = Work::new(draft, KINDS, out.as_deref(), console)?;
             if checked.iter().any(|other| other.folder() == work.folder()) {
                 let folder = work.folder().display();
                 return Err(Error::input(format!(
@@ -161,8 +163,18 @@ impl Arguments {
 
 /// Reads a configuration, unless `file` is more likely a misspelt command.
 fn read(file: &std::path::Path) -> Result<Draft> {
-    if file.exists() || file.extension().is_some() {
+    let is_toml = file
+        .extension()
+        .is_some_and(|end| end.eq_ignore_ascii_case("toml"));
+    if is_toml || file.extension().is_some() && !file.exists() {
         return Draft::read(file);
+    }
+    if file.exists() {
+        return Draft::read(file).map_err(|error| {
+            Error::input(format!(
+                "{error}\nIf this file holds data, give it to a command such as `vbica fit` or `ldcc fit`."
+            ))
+        });
     }
     let command = Arguments::command();
     let names: Vec<&str> = command

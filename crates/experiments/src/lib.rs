@@ -7,6 +7,7 @@
 mod cli;
 mod commands;
 mod kinds;
+mod remote;
 mod runner;
 mod session;
 mod studies;
@@ -15,12 +16,9 @@ pub use cli::main;
 pub use commands::ldcc::classes::NamedClass;
 
 pub use runner::error::{Error, Result};
-pub use runner::sweep::{Parcel, Returned, Sweep};
+pub use runner::sweep::{BUILD, Parcel, Returned, Sweep};
 pub use session::{Session, Subject, options, settings};
 
 use runner::config::Draft;
 use runner::experiment::{Experiment, Input};
 use runner::run::Run;
-
-/// A digest of the source code and compiler that this library was built from.
-pub const BUILD: &str = env!("VARMIX_BUILD");

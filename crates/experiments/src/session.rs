@@ -12,8 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::commands::ldcc::classes::NamedClass;
 use crate::commands::ldcc::page::{self as themes, Shown};
 use crate::runner::console::Console;
-use crate::runner::launch::open_folder;
-use crate::runner::output::{Delivery, Target};
+use crate::runner::output::{Delivery, Folder, Target};
 use crate::{Draft, Error, Result, Run};
 
 /// A model's options from `KEY=VALUE` assignments, read and refused as `--set` would.
@@ -108,7 +107,7 @@ impl Session {
 
     /// Writes `report.html` and `figures/` into `folder`, with the command's care for other files.
     pub fn write_report(&self, subject: Subject, settings: &str, folder: &Path) -> Result<()> {
-        let folder = open_folder(&Target::named(folder), &self.console)?;
+        let folder = Folder::open(&Target::named(folder), &self.console)?;
         Run::perform(
             0,
             settings,

@@ -48,15 +48,15 @@ impl Sweep {
         Ok((settings, inputs, build))
     }
 
-    fn receive(&self, py: Python, run: usize, returned: Unpacked) {
-        py.detach(|| {
-            self.0
-                .receive(run, Ok(Returned::new(returned.0, returned.1)))
-        });
+    fn receive(&self, py: Python, run: usize, returned: Unpacked) -> PyResult<()> {
+        let returned = Returned::new(returned.0, returned.1);
+        py.detach(|| self.0.receive(run, Ok(returned)));
+        self.0.check_room().map_err(raise)
     }
 
-    fn fail(&self, py: Python, run: usize, reason: String) {
+    fn fail(&self, py: Python, run: usize, reason: String) -> PyResult<()> {
         py.detach(|| self.0.receive(run, Err(reason)));
+        self.0.check_room().map_err(raise)
     }
 
     fn gather(&self, py: Python, work: &Work) -> PyResult<usize> {

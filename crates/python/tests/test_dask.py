@@ -91,6 +91,23 @@ def test_a_sweep_outlives_a_killed_worker(
     client.wait_for_workers(2)
 
 
+def test_an_os_error_on_a_worker_fails_one_run(rows: Floats, command: Callable[..., int]) -> None:
+    write_sweep(rows, "data = ['rows.npy', 'unwritable.npy']")
+    np.save("unwritable.npy", rows)
+    read = varmix.dask._sweep._read
+
+    def misplace(path: Path) -> list[tuple[str, bytes]]:
+        return [("no/such/folder", b"")] if path.stem == "unwritable" else read(path)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(varmix.dask._sweep, "_read", misplace)
+        assert varmix.dask.sweep("sweep.toml", "remote").failed == 1
+    assert "FileNotFoundError" in Path("remote/runs.csv").read_text()
+    assert varmix.dask.sweep("sweep.toml", "remote") == varmix.dask.SweepResult(
+        Path("remote"), 1, 0
+    )
+
+
 def test_a_sweep_sends_folders_of_images(command: Callable[..., int]) -> None:
     random = np.random.default_rng(0)
     for index in range(24):

@@ -1,18 +1,22 @@
 //! Standard output, and progress, notes and errors on standard error.
 
 use std::io::{self, Write};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use indicatif::{
-    HumanDuration, MultiProgress, ProgressBar, ProgressDrawTarget, ProgressState, ProgressStyle,
+    FormattedDuration, HumanDuration, MultiProgress, ProgressBar, ProgressDrawTarget,
+    ProgressState, ProgressStyle, WeakProgressBar,
 };
 
 use crate::{Error, Result};
 
 const BAR: &str = "{prefix}: {msg} [{wide_bar}] {pos}/{len}, {elapsed} gone{left}";
 const SPINNER: &str = "{prefix}: {msg} {spinner} {elapsed}";
+/// The time between lines of progress where bars cannot be drawn, as in a job's log.
+const LOG_EVERY: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Detail {
@@ -28,6 +32,8 @@ pub(crate) struct Console {
     bars: MultiProgress,
     detail: Detail,
     stop: Arc<AtomicBool>,
+    /// Hands hidden bars to the thread that describes them, which ends when this is dropped.
+    log: Arc<OnceLock<Sender<WeakProgressBar>>>,
 }
 
 impl Console {
@@ -46,6 +52,7 @@ impl Console {
             bars: MultiProgress::with_draw_target(target),
             detail,
             stop: Arc::default(),
+            log: Arc::default(),
         }
     }
 
@@ -70,12 +77,16 @@ impl Console {
     }
 
     pub(crate) fn progress(&self, label: String) -> Progress {
-        let mut bar = ProgressBar::hidden();
+        let mut bar = ProgressBar::hidden().with_prefix(label);
         if self.detail == Detail::Everything && !self.bars.is_hidden() {
-            bar = self
-                .bars
-                .add(bar.with_style(style(SPINNER)).with_prefix(label));
+            bar = self.bars.add(bar.with_style(style(SPINNER)));
             bar.enable_steady_tick(Duration::from_millis(150));
+        } else if self.detail == Detail::Everything {
+            let write = |line: String| drop(io::stderr().write_all(line.as_bytes()));
+            let _ = self
+                .log
+                .get_or_init(|| log(LOG_EVERY, write))
+                .send(bar.downgrade());
         }
         Progress {
             bar,
@@ -89,6 +100,11 @@ impl Console {
 
     pub(crate) fn warn(&self, text: &str) {
         self.tell(Detail::Warnings, "warning: ", text);
+    }
+
+    /// Tells of a change to the user's files, even where all else is muted.
+    pub(crate) fn insist(&self, text: &str) {
+        self.tell(Detail::Nothing, "warning: ", text);
     }
 
     /// Shows an error and returns its exit status.
@@ -120,6 +136,39 @@ impl Console {
             _ => Ok(()),
         }
     }
+}
+
+/// Starts a thread that describes the bars sent to it, for as long as each lives.
+fn log(every: Duration, write: impl Fn(String) + Send + 'static) -> Sender<WeakProgressBar> {
+    let (sender, receiver) = mpsc::channel();
+    let watch = move || {
+        let (mut bars, start) = (Vec::<WeakProgressBar>::new(), Instant::now());
+        let mut next = start + every;
+        loop {
+            match receiver.recv_timeout(next.saturating_duration_since(Instant::now())) {
+                Ok(bar) => bars.push(bar),
+                Err(RecvTimeoutError::Timeout) => {
+                    bars.retain(|bar| bar.upgrade().is_some());
+                    let live = bars.iter().filter_map(WeakProgressBar::upgrade);
+                    write(live.map(|bar| describe(&bar, start.elapsed())).collect());
+                    next = Instant::now() + every;
+                }
+                Err(RecvTimeoutError::Disconnected) => return,
+            }
+        }
+    };
+    // The work goes on just as well without these lines.
+    let _ = std::thread::Builder::new().spawn(watch);
+    sender
+}
+
+fn describe(bar: &ProgressBar, elapsed: Duration) -> String {
+    let steps = bar.length().filter(|&steps| steps > 0);
+    let steps = steps.map_or(String::new(), |steps| {
+        format!(" {}/{steps}", bar.position())
+    });
+    let (label, stage, elapsed) = (bar.prefix(), bar.message(), FormattedDuration(elapsed));
+    format!("[{elapsed}] {label}: {stage}{steps}\n")
 }
 
 fn style(template: &str) -> ProgressStyle {
@@ -162,5 +211,26 @@ impl math::Monitor for Progress {
 impl Drop for Progress {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use math::Monitor;
+
+    use super::*;
+
+    #[test]
+    fn a_log_gets_plain_lines_about_the_work_in_progress() {
+        let progress = Console::new(true).progress("Fit".into());
+        progress.begin("restarts", 5);
+        progress.advance(2);
+        let (written, lines) = mpsc::channel();
+        let bars = log(Duration::from_millis(1), move |text| {
+            drop(written.send(text))
+        });
+        bars.send(progress.bar.downgrade()).unwrap();
+        let line = lines.iter().find(|text| !text.is_empty()).unwrap();
+        assert!(line.ends_with("] Fit: restarts 2/5\n"), "{line}");
     }
 }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Result, Run};
+use super::config::{Mismatch, parse};
+use super::error::Result;
+use super::run::Run;
 
 /// A kind of run: the keys of its configuration, and what it does with them.
 ///
@@ -87,11 +89,14 @@ impl<T: Experiment> Job for T {
     }
 }
 
+/// Every kind of run that a configuration can name.
+pub(crate) type Kinds = &'static [Kind];
+
 /// An entry in the list of kinds.
 pub(crate) struct Kind {
     pub name: &'static str,
     pub outputs: &'static [&'static str],
-    pub parse: fn(&str) -> Result<Box<dyn Job>, toml::de::Error>,
+    pub parse: fn(&str) -> Result<Box<dyn Job>, Mismatch>,
 }
 
 impl Kind {
@@ -99,7 +104,7 @@ impl Kind {
         Self {
             name: T::KIND,
             outputs: T::OUTPUTS,
-            parse: |text| Ok(Box::new(toml::from_str::<T>(text)?)),
+            parse: |text| Ok(Box::new(parse::<T>(text)?)),
         }
     }
 }

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use crate::Result;
-use crate::runner::config::{Draft, Plan};
-use crate::runner::console::Console;
-use crate::runner::output::{CONFIG, Delivery, Folder, TIMING, Target};
-use crate::runner::sweep::{Shard, Sweep};
+use super::config::Draft;
+use super::console::Console;
+use super::error::Result;
+use super::experiment::Kinds;
+use super::output::{Delivery, Folder, Target};
+use super::plan::Plan;
+use super::sweep::{Shard, Sweep};
 
 /// A configuration that has passed every check that needs no data.
 pub(crate) enum Work {
@@ -15,12 +17,17 @@ pub(crate) enum Work {
 }
 
 impl Work {
-    pub(crate) fn new(draft: Draft, out: Option<&Path>, console: &Console) -> Result<Self> {
+    pub(crate) fn new(
+        draft: Draft,
+        kinds: Kinds,
+        out: Option<&Path>,
+        console: &Console,
+    ) -> Result<Self> {
         if !draft.sweep.is_empty() {
-            return Sweep::new(draft, out, console).map(Self::Sweep);
+            return Sweep::new(draft, kinds, out, console).map(Self::Sweep);
         }
-        let plan = draft.plan()?;
-        let target = Target::new(out, draft.file.as_deref(), &plan);
+        let plan = draft.plan(kinds)?;
+        let target = plan.target(out, draft.file.as_deref());
         Ok(Self::Single(draft, plan, target))
     }
 
@@ -47,32 +54,8 @@ impl Work {
     }
 }
 
-impl Plan {
-    /// Refuses, before the work, a folder in which the results would replace a user's files.
-    pub(crate) fn check_folder(&self, folder: &Folder) -> Result<()> {
-        folder.check_free(
-            self.kind.outputs.iter().copied().chain([CONFIG, TIMING]),
-            &self.inputs,
-        )
-    }
-}
-
-/// Takes the folder, saying so if that means waiting.
-pub(crate) fn open_folder(target: &Target, console: &Console) -> Result<Folder> {
-    Folder::try_open(target)?.map_or_else(
-        || {
-            console.note(&format!(
-                "Waiting for another run to leave {}",
-                target.path.display()
-            ));
-            Folder::open(target)
-        },
-        Ok,
-    )
-}
-
 fn run_single(draft: &Draft, plan: &Plan, target: &Target, console: &Console) -> Result<()> {
-    let folder = open_folder(target, console)?;
+    let folder = Folder::open(target, console)?;
     plan.check_folder(&folder)?;
     let outcome = plan
         .execute(folder.staging(), console)

@@ -6,5 +6,7 @@ pub(crate) mod error;
 pub(crate) mod experiment;
 pub(crate) mod launch;
 pub(crate) mod output;
+pub(crate) mod paths;
+pub(crate) mod plan;
 pub(crate) mod run;
 pub(crate) mod sweep;

@@ -9,9 +9,8 @@ use rayon::prelude::*;
 use report::{Figure, Page, Rendered, Table};
 use serde::Serialize;
 
-use crate::runner::config::Plan;
 use crate::runner::console::{Console, Progress};
-use crate::runner::output::{CONFIG, Staging, TIMING};
+use crate::runner::output::{Staging, TIMING};
 use crate::{Error, Result};
 
 /// What a run reported besides its files.
@@ -31,16 +30,6 @@ pub(crate) struct Run<'a> {
     staging: &'a Staging,
     console: &'a Console,
     outcome: Mutex<Outcome>,
-}
-
-impl Plan {
-    /// Runs the experiment, leaving its files in `staging`.
-    pub(crate) fn execute(&self, staging: &Staging, console: &Console) -> Result<Outcome> {
-        Run::perform(self.seed, &self.settings, staging, console, &|run| {
-            run.write(CONFIG, &self.settings)?;
-            self.job.execute(run)
-        })
-    }
 }
 
 impl<'a> Run<'a> {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Finished, Sandbox, assert_same_files};
+use crate::support::{Finished, Sandbox, assert_same_files, repository};
 
 #[test]
 fn the_default_folder_is_refused_to_another_input_of_the_same_name() {
@@ -64,6 +64,47 @@ fn outdated_results_are_removed_unless_they_are_the_input() {
 }
 
 #[test]
+fn results_of_another_kind_make_way_and_are_kept_whole() {
+    let sandbox = Sandbox::with_table();
+    sandbox.run(&["fit.toml", "--out", "out"]).succeeds();
+    let mut fit = sandbox.files("out");
+    let apply = || {
+        sandbox.run(&[
+            "vbica",
+            "apply",
+            "out/model.npz",
+            "table.csv",
+            "--out",
+            "out",
+        ])
+    };
+    assert!(
+        apply()
+            .succeeds()
+            .stderr
+            .contains("kept in out/earlier/vbica-fit")
+    );
+    assert!(!apply().succeeds().stderr.contains("kept in"));
+    let mut kept = sandbox.files("out/earlier/vbica-fit");
+    assert!(
+        fit.remove(".varmix.json")
+            .and(kept.remove(".varmix.json"))
+            .is_some()
+    );
+    assert_same_files(&fit, &kept);
+    assert!(!sandbox.path("out/evidence.csv").exists() && !sandbox.path("out/figures").exists());
+
+    // The model that stayed behind is not lost either, should its copy have been thrown away.
+    fs::remove_dir_all(sandbox.path("out/earlier")).unwrap();
+    let tasks = repository("crates/experiments/tests/cli/ldcc/fixtures/tasks.csv");
+    let themes = ["--image-themes", "2", "--task-themes", "2", "--quiet"];
+    let other = sandbox.run(&[&["ldcc", "fit", &tasks, "--out", "out"], &themes[..]].concat());
+    assert!(other.succeeds().stderr.contains("out/earlier/vbica-apply"));
+    assert!(sandbox.files("out/earlier/vbica-fit")["model.npz"] == fit["model.npz"]);
+    assert!(!sandbox.path("out/rows.csv").exists());
+}
+
+#[test]
 fn a_refused_run_changes_nothing() {
     let sandbox = Sandbox::with_table();
     sandbox.run(&["fit.toml", "--out", "out"]).succeeds();
@@ -94,6 +135,19 @@ fn running_out_of_space_keeps_the_earlier_results() {
     Finished::from(shell.output().unwrap())
         .fails(&["cannot write", "Earlier results are unchanged"]);
     assert_same_files(&before, &sandbox.files("out"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_sweep_stops_when_the_disk_is_full() {
+    let sandbox = Sandbox::with_table();
+    let script =
+        "trap '' XFSZ; ulimit -f 16; exec \"$0\" fit.toml --threads 1 --set sweep.repeats=5";
+    let mut shell = std::process::Command::new("sh");
+    shell
+        .args(["-c", script, env!("CARGO_BIN_EXE_experiments")])
+        .current_dir(sandbox.path("."));
+    Finished::from(shell.output().unwrap()).fails(&["no room", "4 of 5 runs untried"]);
 }
 
 #[test]

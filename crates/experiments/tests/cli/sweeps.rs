@@ -262,7 +262,16 @@ fn only_new_damaged_or_stale_runs_are_done() {
     assert_eq!([runs_done(&[]), runs_done(&["--seed", "2"])], [1, 0]);
     assert_eq!(sandbox.csv("out/runs.csv").column("seed"), ["2"]);
     let folder = sandbox.csv("out/runs.csv").column("folder")[0].to_owned();
-    fs::remove_file(sandbox.path(&format!("out/{folder}/rows.csv"))).unwrap();
+    let rows = format!("out/{folder}/rows.csv");
+    let whole = sandbox.read(&rows);
+    sandbox.write(&rows, &whole[..9]);
+    assert_eq!(runs_done(&[]), 1);
+    assert_eq!(sandbox.read(&rows), whole);
+    assert_eq!(
+        sandbox.read(&format!("out/{folder}/earlier/changed/rows.csv")),
+        whole[..9]
+    );
+    fs::remove_file(sandbox.path(&rows)).unwrap();
     assert_eq!(
         [
             runs_done(&[]),

@@ -80,6 +80,8 @@ def sweep(
                 plan.receive(run, future.result())
             except KilledWorker:
                 plan.fail(run, "several workers died during this run; give them more memory")
+            except (OSError, MemoryError) as error:
+                plan.fail(run, f"the worker could not do this run: {error!r}")
             future.release()
             finished.update([send(run) for run in islice(waiting, 1)])
     finally:

@@ -6,9 +6,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use toml::de::DeTable;
 
-use super::value::{Table, Value, is_within, spans};
+use super::explain::{self, Mismatch};
+use super::value::{Table, Value, is_within, key_offsets};
 use crate::{Error, Result};
 
 /// Far above any configuration, and low enough to refuse a data file given by mistake at once.
@@ -33,13 +35,13 @@ pub(crate) struct Setting {
 #[derive(Clone, Debug)]
 pub(crate) struct Draft {
     /// Always a table, without `sweep`.
-    pub(super) root: Value,
+    root: Value,
     /// The entries of `[sweep]`, in the order written.
     pub sweep: Vec<Setting>,
     pub file: Option<PathBuf>,
     origins: Vec<(String, Origin)>,
     /// The first value that could not be set, reported when the draft is checked.
-    pub(super) fault: Option<String>,
+    pub fault: Option<String>,
 }
 
 impl Draft {
@@ -103,24 +105,13 @@ impl Draft {
         File::open(path)
             .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
             .map_err(|error| Error::input(format!("cannot read {}: {error}", path.display())))?;
-        let named_toml = path
-            .extension()
-            .is_some_and(|end| end.eq_ignore_ascii_case("toml"));
-        let parsed = if bytes.len() as u64 > LARGEST_FILE {
-            let limit = LARGEST_FILE >> 20;
-            Err(Error::input(format!(
-                "{}: a configuration holds at most {limit} MiB",
-                path.display()
-            )))
-        } else {
-            Self::parse(&datasets::decode_text(&bytes), Some(path))
-        };
-        parsed.map_err(|error| match named_toml {
-            true => error,
-            false => Error::input(format!(
-                "{error}\nIf this file holds data, give it to a command such as `vbica fit` or `ldcc fit`."
-            )),
-        })
+        if bytes.len() as u64 > LARGEST_FILE {
+            let (path, limit) = (path.display(), LARGEST_FILE >> 20);
+            return Err(Error::input(format!(
+                "{path}: a configuration holds at most {limit} MiB"
+            )));
+        }
+        Self::parse(&datasets::decode_text(&bytes), Some(path))
     }
 
     pub(crate) fn parse(text: &str, file: Option<&Path>) -> Result<Self> {
@@ -129,13 +120,13 @@ impl Draft {
         let mut draft = Self::empty(file.map(Path::to_owned));
         let document = DeTable::parse(&text).map_err(|error| {
             let line = line_of(error.span().map_or(0, |span| span.start));
-            let problem = super::explain::syntax(&error, text.lines().nth(line - 1).unwrap_or(""));
+            let problem = explain::syntax(&error, text.lines().nth(line - 1).unwrap_or(""));
             draft.error_at(Some(Origin::Line(line)), problem)
         })?;
         let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
-        for span in spans(document.get_ref()) {
-            let line = 1 + breaks.partition_point(|&offset| offset < span.name.start);
-            draft.origins.push((span.key, Origin::Line(line)));
+        for (key, start) in key_offsets(document.get_ref()) {
+            let line = 1 + breaks.partition_point(|&offset| offset < start);
+            draft.origins.push((key, Origin::Line(line)));
         }
         let mut table = Value::table_from(document.get_ref());
         if let Some(sweep) = table.remove("sweep") {
@@ -152,6 +143,37 @@ impl Draft {
     /// Everything but the sweep.
     pub(crate) fn keys(&self) -> &Value {
         &self.root
+    }
+
+    /// The keys as a value of any type, for options that stand alone.
+    pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
+        self.parse_as(&self.root, explain::parse)
+    }
+
+    /// Hands some of the draft's `keys` to `parse`, and explains why they do not fit, if so.
+    pub(crate) fn parse_as<T>(
+        &self,
+        keys: &Value,
+        parse: fn(&str) -> Result<T, Mismatch>,
+    ) -> Result<T> {
+        parse(&toml::to_string(keys).map_err(Error::input)?).map_err(|mismatch| {
+            let (key, problem) = mismatch.explain(keys, self.get("kind").is_some());
+            self.error_at(self.origin(&key), problem)
+        })
+    }
+
+    pub(crate) fn seed(&self) -> Result<u64> {
+        let problem = || format!("must be a whole number from 0 to {}", u64::MAX);
+        self.get("seed")
+            .map_or(Some(0), Value::as_unsigned)
+            .ok_or_else(|| self.locate(Error::setting("seed", problem())))
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Value> {
+        match &self.root {
+            Value::Table(table) => table.get(name),
+            _ => None,
+        }
     }
 
     /// Applies `--set KEY=VALUE`.
@@ -221,7 +243,7 @@ impl Draft {
     }
 
     /// Where `key` was set, or else something below it, or else the nearest table above it.
-    pub(super) fn origin(&self, key: &str) -> Option<Origin> {
+    pub(crate) fn origin(&self, key: &str) -> Option<Origin> {
         let known = || self.origins.iter();
         let exact = known().find(|(other, _)| other == key);
         let below = || known().find(|(other, _)| is_within(other, key));

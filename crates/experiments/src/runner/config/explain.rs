@@ -1,10 +1,9 @@
 //! The TOML parser's and serde's complaints, in the user's terms.
 
-use toml::de::DeTable;
+use serde::de::DeserializeOwned;
+use serde_path_to_error::Segment;
 
-use super::Draft;
-use super::value::{Span, is_within, spans};
-use crate::Error;
+use super::value::{Value, is_within};
 
 /// The keys that every configuration may have.
 const COMMON_KEYS: [&str; 3] = ["kind", "seed", "sweep"];
@@ -54,63 +53,65 @@ pub(crate) fn suggest(word: &str, choices: &[&str]) -> String {
     }
 }
 
-/// Explains why `text`, which holds the keys of `draft`, does not fit its kind.
-pub(super) fn mismatch(draft: &Draft, text: &str, error: &toml::de::Error) -> Error {
-    let spans = DeTable::parse(text)
-        .map(|table| spans(table.get_ref()))
-        .unwrap_or_default();
-    let at = error.span().filter(|span| !span.is_empty());
-    let found = spans
-        .iter()
-        .rfind(|span| Some(&span.name) == at.as_ref() || Some(&span.value) == at.as_ref());
-    let key = found.map_or("", |span| &span.key);
-    let message = error.message().trim();
-    // serde quotes the offending name first, then those it expected.
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let name = quoted.next().unwrap_or_default();
-    let mut choices: Vec<&str> = quoted.collect();
+/// Why valid TOML does not fit a type: the dotted key, and serde's message.
+pub(crate) struct Mismatch(String, String);
 
-    if message.starts_with("unknown field") {
-        let key = unknown_key(&spans, key, name);
-        if key == name && draft.get("kind").is_some() {
-            choices.extend(COMMON_KEYS);
-        }
-        let advice = if key != name && COMMON_KEYS.contains(&name) {
-            "it belongs at the top of the file, above every [table]".to_owned()
-        } else {
-            suggest(name, &choices)
-        };
-        return draft.error_at(draft.origin(key), format!("unknown key `{key}`; {advice}"));
-    }
-    let problem = if message.starts_with("missing field") {
-        let key = if key.is_empty() {
-            name.to_owned()
-        } else {
-            format!("{key}.{name}")
-        };
-        format!("the key `{key}` is missing; add it to the file, or use --set {key}=VALUE")
-    } else if message.starts_with("unknown variant") {
-        format!(
-            "`{key}`: unknown value `{name}`; {}",
-            suggest(name, &choices)
-        )
-    } else if key.is_empty() {
-        in_plain_words(message)
-    } else {
-        format!("`{key}`: {}", in_plain_words(message))
-    };
-    draft.error_at(draft.origin(key), problem)
+pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Mismatch> {
+    let document = toml::Deserializer::parse(text);
+    let document = document.map_err(|error| Mismatch(String::new(), error.to_string()))?;
+    serde_path_to_error::deserialize(document).map_err(Mismatch::new)
 }
 
-/// The whole key of the unknown `name`. Inside a tagged table serde points only at the table.
-fn unknown_key<'a>(spans: &'a [Span], pointed: &'a str, name: &'a str) -> &'a str {
-    let below = |key: &&str| pointed.is_empty() || is_within(key, pointed);
-    let named = |key: &&str| *key == name || key.ends_with(&format!(".{name}"));
-    let keys = spans.iter().map(|span| span.key.as_str());
-    keys.filter(below)
-        .filter(named)
-        .min_by_key(|key| key.len())
-        .unwrap_or(name)
+impl Mismatch {
+    fn new(error: serde_path_to_error::Error<toml::de::Error>) -> Self {
+        let parts = error.path().iter().filter_map(|segment| match segment {
+            Segment::Seq { index } => Some(index.to_string()),
+            Segment::Map { key } => Some(key.clone()),
+            _ => None,
+        });
+        let message = error.inner().message().trim().to_owned();
+        Self(Vec::from_iter(parts).join("."), message)
+    }
+
+    /// The key to blame, among `keys`, and what is wrong with it.
+    pub(super) fn explain(self, keys: &Value, has_kind: bool) -> (String, String) {
+        let Self(mut key, message) = self;
+        // serde quotes the offending name first, then those it expected.
+        let mut quoted = message.split('`').skip(1).step_by(2);
+        let name = quoted.next().unwrap_or_default();
+        let mut choices: Vec<&str> = quoted.collect();
+        let problem = if message.starts_with("unknown field") {
+            // Inside a table that names its own kind, the path ends at the table.
+            let is_it =
+                |other: &String| is_within(other, &key) && other.rsplit('.').next() == Some(name);
+            let found = keys
+                .keys()
+                .into_iter()
+                .filter(is_it)
+                .min_by_key(String::len);
+            key = found.unwrap_or(key);
+            choices.extend(COMMON_KEYS.iter().filter(|_| key == name && has_kind));
+            let advice = match key != name && COMMON_KEYS.contains(&name) {
+                true => "it belongs at the top of the file, above every [table]".to_owned(),
+                false => suggest(name, &choices),
+            };
+            format!("unknown key `{key}`; {advice}")
+        } else if message.starts_with("missing field") {
+            let key = format!("{key}.{name}");
+            let key = key.trim_start_matches('.');
+            format!("the key `{key}` is missing; add it to the file, or use --set {key}=VALUE")
+        } else if message.starts_with("unknown variant") {
+            format!(
+                "`{key}`: unknown value `{name}`; {}",
+                suggest(name, &choices)
+            )
+        } else if key.is_empty() {
+            in_plain_words(&message)
+        } else {
+            format!("`{key}`: {}", in_plain_words(&message))
+        };
+        (key, problem)
+    }
 }
 
 fn in_plain_words(message: &str) -> String {

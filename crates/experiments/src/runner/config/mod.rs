@@ -1,12 +1,10 @@
-//! From flags and TOML to a checked configuration.
+//! From flags and TOML to keys and values, and where each came from.
 
 mod base;
 mod draft;
 mod explain;
-mod plan;
 mod value;
 
 pub(crate) use draft::{Draft, Origin, Setting};
-pub(crate) use explain::suggest;
-pub(crate) use plan::{Plan, absolute};
+pub(crate) use explain::{Mismatch, parse, suggest};
 pub(crate) use value::{Table, Value, is_within};

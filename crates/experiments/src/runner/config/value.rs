@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::ops::Range;
 
 use serde::Serialize;
-use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 pub(crate) type Table = BTreeMap<String, Value>;
@@ -114,6 +112,23 @@ impl Value {
         }
     }
 
+    /// Every dotted key below this value.
+    pub(super) fn keys(&self) -> Vec<String> {
+        let children: Vec<_> = match self {
+            Self::Table(table) => table
+                .iter()
+                .map(|(name, child)| (name.clone(), child))
+                .collect(),
+            Self::List(items) => (0..).map(|n: usize| n.to_string()).zip(items).collect(),
+            _ => Vec::new(),
+        };
+        let with_own = |(name, child): (String, &Self)| {
+            let below = child.keys().into_iter().map(|key| format!("{name}.{key}"));
+            Vec::from_iter(below.chain([name.clone()]))
+        };
+        children.into_iter().flat_map(with_own).collect()
+    }
+
     /// The place of the dotted `key` below this value, with tables made on the way to it.
     pub(super) fn place(&mut self, key: &str) -> Result<&mut Self, String> {
         let mut place = self;
@@ -159,38 +174,36 @@ impl Value {
     }
 }
 
-/// Where a dotted key and its value stand in a text.
-pub(super) struct Span {
-    pub key: String,
-    pub name: Range<usize>,
-    pub value: Range<usize>,
-}
-
-/// Every key of a parsed document, parents before their children. Items of lists count as keys.
-pub(super) fn spans(table: &DeTable) -> Vec<Span> {
-    fn visit(key: String, name: Range<usize>, value: &Spanned<DeValue>, all: &mut Vec<Span>) {
-        all.push(Span {
-            key: key.clone(),
-            name,
-            value: value.span(),
-        });
-        match value.get_ref() {
-            DeValue::Table(table) => {
-                for (name, value) in table {
-                    visit(format!("{key}.{}", name.get_ref()), name.span(), value, all);
-                }
-            }
-            DeValue::Array(items) => {
-                for (index, item) in items.iter().enumerate() {
-                    visit(format!("{key}.{index}"), item.span(), item, all);
-                }
-            }
-            _ => {}
+/// Every dotted key of a parsed document, and where it starts in the text. Parents come before
+/// their children, and items of lists count as keys.
+pub(super) fn key_offsets(table: &DeTable) -> Vec<(String, usize)> {
+    fn visit(key: String, start: usize, value: &DeValue, all: &mut Vec<(String, usize)>) {
+        all.push((key.clone(), start));
+        for (name, value) in value.as_table().into_iter().flatten() {
+            visit(
+                format!("{key}.{name}"),
+                name.span().start,
+                value.get_ref(),
+                all,
+            );
+        }
+        for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+            visit(
+                format!("{key}.{index}"),
+                item.span().start,
+                item.get_ref(),
+                all,
+            );
         }
     }
     let mut all = Vec::new();
     for (name, value) in table {
-        visit(name.get_ref().to_string(), name.span(), value, &mut all);
+        visit(
+            name.to_string(),
+            name.span().start,
+            value.get_ref(),
+            &mut all,
+        );
     }
     all
 }

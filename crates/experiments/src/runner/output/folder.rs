@@ -1,19 +1,22 @@
 //! Taking a folder for one run, and moving that run's files into it.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
-use std::io;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
+use super::earlier::Shelf;
+use super::lock::Lock;
 use super::manifest::{Entry, MANIFEST};
+use super::names::{EARLIER, MODEL};
 use super::staging::STAGING_PREFIX;
 use super::{FAILURE, Manifest, Staging, TIMING, Target, digest_of_file};
+use crate::runner::console::Console;
 use crate::{Error, Result};
 
 /// What a finished run brings besides its files.
 #[derive(Default)]
 pub(crate) struct Delivery<'a> {
-    /// Files of an earlier run of this kind that are not written again are removed.
+    /// The files of an earlier run of this kind are replaced. Those of another kind make way.
     pub kind: &'a str,
     /// Files that the run read, which must survive it.
     pub inputs: &'a [PathBuf],
@@ -24,64 +27,43 @@ pub(crate) struct Delivery<'a> {
 pub(crate) struct Folder {
     // Fields drop in order: the staged files go before the folders made for them.
     staging: Staging,
-    _made: MadeFolders,
-    _lock: Option<File>,
+    _lock: Lock,
     target: Target,
     earlier: Manifest,
-}
-
-/// Folders that we made, deepest first. Those that are still empty go when this is dropped.
-struct MadeFolders(Vec<PathBuf>);
-
-impl Drop for MadeFolders {
-    fn drop(&mut self) {
-        let _ = self.0.iter().try_for_each(fs::remove_dir);
-    }
+    console: Console,
 }
 
 impl Folder {
-    /// Takes the folder, waiting for any other process that has it.
-    pub(crate) fn open(target: &Target) -> Result<Self> {
-        Ok(Self::take(target, true)?.expect("waiting ends with the folder taken"))
+    /// Takes the folder, saying so if that means waiting for another process.
+    pub(crate) fn open(target: &Target, console: &Console) -> Result<Self> {
+        if let Some(folder) = Self::try_open(target, console)? {
+            return Ok(folder);
+        }
+        let path = target.path.display();
+        console.note(&format!("Waiting for another run to leave {path}"));
+        Ok(Self::take(target, console, true)?.expect("waiting ends with the folder taken"))
     }
 
     /// Takes the folder unless another process has it.
-    pub(crate) fn try_open(target: &Target) -> Result<Option<Self>> {
-        Self::take(target, false)
+    pub(crate) fn try_open(target: &Target, console: &Console) -> Result<Option<Self>> {
+        Self::take(target, console, false)
     }
 
-    fn take(target: &Target, wait: bool) -> Result<Option<Self>> {
+    fn take(target: &Target, console: &Console, wait: bool) -> Result<Option<Self>> {
         let path = &target.path;
         let unusable = |error: io::Error| {
             let message = format!(
                 "cannot write to the folder {}: {error}. Name another with --out",
                 path.display()
             );
-            if error.kind() == io::ErrorKind::StorageFull {
-                Error::Failed(message)
-            } else {
-                Error::Input(message)
+            match target.room.learn_from(&error) {
+                true => Error::Failed(message),
+                false => Error::Input(message),
             }
         };
-        let missing = path
-            .ancestors()
-            .take_while(|folder| !folder.exists())
-            .map(Path::to_owned)
-            .collect();
-        fs::create_dir_all(path).map_err(unusable)?;
-        // Some file systems have no locks. Each file still appears whole there.
-        let lock = match File::open(path).map(|handle| (handle.try_lock(), handle)) {
-            Ok((Ok(()), handle)) => Some(handle),
-            Ok((Err(TryLockError::WouldBlock), handle)) if wait => {
-                // The holder may remove the folder as it leaves, so start again once it has left.
-                handle.lock().map_err(unusable)?;
-                drop(handle);
-                return Self::take(target, wait);
-            }
-            Ok((Err(TryLockError::WouldBlock), _)) => return Ok(None),
-            _ => None,
+        let Some(lock) = Lock::take(path, wait).map_err(unusable)? else {
+            return Ok(None);
         };
-        let made = MadeFolders(missing);
         let earlier = Manifest::read(path);
         if earlier
             .as_ref()
@@ -92,17 +74,15 @@ impl Folder {
                 path.display()
             )));
         }
-        if lock.is_some() {
+        if lock.is_exclusive() {
             remove_abandoned_staging(path);
         }
-        let staging = Staging::inside(path).map_err(unusable)?;
-        let earlier = earlier.unwrap_or_default();
         Ok(Some(Self {
-            staging,
-            _made: made,
+            staging: Staging::inside(path, target.room.clone()).map_err(unusable)?,
             _lock: lock,
             target: target.clone(),
-            earlier,
+            earlier: earlier.unwrap_or_default(),
+            console: console.clone(),
         }))
     }
 
@@ -138,6 +118,9 @@ impl Folder {
             } else if self.earlier.owns(&self.target.path, name) {
                 continue;
             } else if self.earlier.files.contains_key(name) {
+                if self.target.mends {
+                    continue;
+                }
                 (&*path, "has been changed since this program wrote it")
             } else {
                 (&*path, "was not written by this program")
@@ -155,43 +138,29 @@ impl Folder {
         let (folder, staging) = (&self.target.path, &self.staging);
         let names = staging.names();
         self.check_free(names.iter().map(String::as_str), delivery.inputs)?;
+        let written = self.entries(&names, delivery.kind)?;
+        let is_input = |name: &str| is_among(&folder.join(name), delivery.inputs);
+        let stays = |name: &str| !names.contains(name) && (name == MODEL || is_input(name));
+        let displaced = self.displaced(&names, delivery.kind, &stays);
 
-        let mut written = BTreeMap::new();
-        for name in &names {
-            let digest = (name != TIMING).then(|| digest_of_file(&staging.path().join(name)));
-            let sha256 = Vec::from_iter(
-                digest
-                    .transpose()
-                    .map_err(|error| staging.failure(name, &error))?,
-            );
-            written.insert(
-                name.clone(),
-                Entry {
-                    kind: delivery.kind.to_owned(),
-                    sha256,
-                },
-            );
-        }
-        let (stale, mut files): (BTreeMap<_, _>, BTreeMap<_, _>) =
-            (self.earlier.files.clone().into_iter())
-                .filter(|(name, _)| !names.contains(name) && folder.join(name).exists())
-                .partition(|(name, entry)| {
-                    [delivery.kind, FAILURE].contains(&&*entry.kind)
-                        && !is_among(&folder.join(name), delivery.inputs)
-                });
+        let is_stale = |name: &str, entry: &Entry| {
+            [delivery.kind, FAILURE].contains(&&*entry.kind) && !is_input(name)
+        };
+        let leaves =
+            |name: &str| !stays(name) && displaced.values().any(|run| run.files.contains_key(name));
+        let (stale, mut files): (BTreeMap<_, _>, BTreeMap<_, _>) = (self.earlier.files.clone())
+            .into_iter()
+            .filter(|(name, _)| {
+                !names.contains(name) && folder.join(name).exists() && !leaves(name)
+            })
+            .partition(|(name, entry)| is_stale(name, entry));
         files.extend(written.clone());
-        let Target {
-            inputs,
-            configuration,
-            ..
-        } = self.target.clone();
         let last = Manifest {
-            inputs,
-            configuration,
+            inputs: self.target.inputs.clone(),
+            configuration: self.target.configuration.clone(),
             files,
             record: delivery.record,
         };
-
         // Should the process die among the renames, this says that old and new files are both ours.
         let mut interim = Manifest {
             files: self.earlier.files.clone(),
@@ -199,24 +168,31 @@ impl Folder {
             ..last.clone()
         };
         for (name, entry) in written {
-            interim
-                .files
-                .entry(name)
-                .and_modify(|old| old.sha256.extend(entry.sha256.clone()))
+            let both = interim.files.entry(name);
+            both.and_modify(|old| old.sha256.extend(entry.sha256.clone()))
                 .or_insert(entry);
         }
         let (interim_name, last_name) = (".interim", ".last");
         for (name, manifest) in [(interim_name, &interim), (last_name, &last)] {
-            let bytes = serde_json::to_vec(manifest).map_err(Error::failed)?;
-            fs::write(staging.path().join(name), bytes)
-                .map_err(|error| staging.failure(MANIFEST, &error))?;
+            let saved = manifest.save(&staging.path().join(name));
+            saved.map_err(|error| staging.failure(MANIFEST, &error))?;
         }
         for name in &names {
-            let parent = folder
+            let made = folder
                 .join(name)
                 .parent()
                 .map_or(Ok(()), fs::create_dir_all);
-            parent.map_err(|error| staging.failure(name, &error))?;
+            made.map_err(|error| staging.failure(name, &error))?;
+        }
+        for (label, run) in &displaced {
+            let failed = |error| staging.failure(EARLIER, &error);
+            let shelf = Shelf::prepare(folder, label, run, &stays).map_err(failed)?;
+            shelf.fill(folder).map_err(failed)?;
+            self.console.insist(&format!(
+                "{} held {label} results, which are kept in {}",
+                folder.display(),
+                shelf.path.display()
+            ));
         }
 
         let rename = |from: &str, to: &str| {
@@ -231,6 +207,48 @@ impl Folder {
             let _ = fs::remove_file(folder.join(name));
         }
         rename(last_name, MANIFEST)
+    }
+
+    fn entries(&self, names: &BTreeSet<String>, kind: &str) -> Result<BTreeMap<String, Entry>> {
+        let entry = |name: &String| {
+            let digest = (name != TIMING).then(|| digest_of_file(&self.staging.path().join(name)));
+            let digest = digest
+                .transpose()
+                .map_err(|error| self.staging.failure(name, &error))?;
+            let (kind, sha256) = (kind.to_owned(), Vec::from_iter(digest));
+            Ok((name.clone(), Entry { kind, sha256 }))
+        };
+        names.iter().map(entry).collect()
+    }
+
+    /// What has to make way for the files `names` of a run of this `kind`: the results of each
+    /// other kind, and under "changed" those that it would replace although they have changed.
+    fn displaced(
+        &self,
+        names: &BTreeSet<String>,
+        kind: &str,
+        stays: &dyn Fn(&str) -> bool,
+    ) -> BTreeMap<&str, Manifest> {
+        let folder = &self.target.path;
+        let has_results = !names.is_empty() && kind != FAILURE;
+        let mut runs = BTreeMap::<_, Manifest>::new();
+        for (name, entry) in &self.earlier.files {
+            let is_other = has_results && ![kind, FAILURE].contains(&&*entry.kind);
+            let is_replaced =
+                self.target.mends && names.contains(name) && folder.join(name).exists();
+            let label = match (is_other || is_replaced).then(|| self.earlier.owns(folder, name)) {
+                Some(true) if is_other => entry.kind.as_str(),
+                Some(false) if is_replaced => "changed",
+                _ => continue,
+            };
+            runs.entry(label)
+                .or_default()
+                .files
+                .insert(name.clone(), entry.clone());
+        }
+        // What stays was copied when the rest of its run made way.
+        runs.retain(|_, run| !run.files.keys().all(|name| stays(name)));
+        runs
     }
 }
 

@@ -1,8 +1,8 @@
 //! The hidden file that says which files in a folder are ours, and what they came from.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Component, Path};
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -49,9 +49,13 @@ impl Manifest {
         })
     }
 
-    /// Whether every file that we wrote is still there.
-    pub(crate) fn is_complete(&self, folder: &Path) -> bool {
-        self.files.keys().all(|name| folder.join(name).is_file())
+    /// Whether every file that we wrote is still there as we wrote it.
+    pub(crate) fn is_intact(&self, folder: &Path) -> bool {
+        self.files.keys().all(|name| self.owns(folder, name))
+    }
+
+    pub(super) fn save(&self, path: &Path) -> io::Result<()> {
+        fs::write(path, serde_json::to_vec(self)?)
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use tempfile::TempDir;
 
@@ -13,21 +14,41 @@ use crate::{Error, Result};
 
 pub(super) const STAGING_PREFIX: &str = ".varmix-partial-";
 
+/// Remembers whether a write has failed in a way that later ones will too.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Room(Arc<AtomicBool>);
+
+impl Room {
+    /// Takes note of `error`, and returns whether it shows that there is no room.
+    pub(super) fn learn_from(&self, error: &io::Error) -> bool {
+        use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        let is_full = matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge);
+        self.0.fetch_or(is_full, Ordering::Relaxed);
+        is_full
+    }
+
+    pub(crate) fn has_run_out(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
 /// Files on their way to a folder. They are removed when this is dropped.
 pub(crate) struct Staging {
     folder: TempDir,
     names: Mutex<BTreeSet<String>>,
+    room: Room,
 }
 
 impl Staging {
     /// Stages inside `destination`, so that files can be moved into place by renaming.
-    pub(crate) fn inside(destination: &Path) -> io::Result<Self> {
+    pub(crate) fn inside(destination: &Path, room: Room) -> io::Result<Self> {
         let folder = tempfile::Builder::new()
             .prefix(STAGING_PREFIX)
             .tempdir_in(destination)?;
         Ok(Self {
             folder,
             names: Mutex::default(),
+            room,
         })
     }
 
@@ -81,6 +102,7 @@ impl Staging {
     }
 
     pub(super) fn failure(&self, name: &str, error: &io::Error) -> Error {
+        self.room.learn_from(error);
         let path = self.path().with_file_name(name);
         Error::failed(format!(
             "cannot write {}: {error}. Earlier results are unchanged",

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{CONFIG, Manifest, digest_of};
-use crate::runner::config::Plan;
+use super::{CONFIG, Manifest, Room, digest_of};
+use crate::runner::paths::absolute;
 
 /// Where results are to go, and what they come from.
 #[derive(Clone, Debug)]
@@ -13,18 +13,26 @@ pub(crate) struct Target {
     named: bool,
     pub(super) inputs: String,
     pub(super) configuration: Option<String>,
+    /// Whether results that have changed since they were written make way, rather than stop the run.
+    pub(super) mends: bool,
+    pub room: Room,
 }
 
 impl Target {
     /// The folder `out`, or else one under `results/` named after the configuration `file`, or
     /// after the command and its inputs.
-    pub(crate) fn new(out: Option<&Path>, file: Option<&Path>, plan: &Plan) -> Self {
-        let file = file.map(crate::runner::config::absolute);
+    pub(crate) fn new(
+        out: Option<&Path>,
+        file: Option<&Path>,
+        kind: &str,
+        named_inputs: &[PathBuf],
+    ) -> Self {
+        let file = file.map(absolute);
         let bytes = |path: &PathBuf| path.as_os_str().as_encoded_bytes().to_vec();
         let inputs = digest_of(
-            [plan.kind.name.into()]
+            [kind.into()]
                 .into_iter()
-                .chain(plan.named_inputs.iter().map(bytes)),
+                .chain(named_inputs.iter().map(bytes)),
         );
         if let Some(out) = out {
             return Self {
@@ -35,19 +43,18 @@ impl Target {
         let name = match &file {
             Some(file) => Self::name_for(file),
             None => {
-                let names = plan
-                    .named_inputs
+                let names = named_inputs
                     .iter()
                     .map(|path| format!("-{}", Self::name_for(path)));
-                plan.kind.name.to_owned() + &names.collect::<String>()
+                kind.to_owned() + &names.collect::<String>()
             }
         };
         let configuration = file.map(|file| digest_of([bytes(&file)]));
         Self {
-            path: Path::new("results").join(name),
             named: false,
             inputs,
             configuration,
+            ..Self::named(&Path::new("results").join(name))
         }
     }
 
@@ -58,6 +65,17 @@ impl Target {
             named: true,
             inputs: String::new(),
             configuration: None,
+            mends: false,
+            room: Room::default(),
+        }
+    }
+
+    /// This folder as one run of the `sweep`, which shares its disk.
+    pub(crate) fn within(self, sweep: &Self) -> Self {
+        Self {
+            mends: true,
+            room: sweep.room.clone(),
+            ..self
         }
     }
 

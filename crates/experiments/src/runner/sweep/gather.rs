@@ -7,11 +7,9 @@ use report::{Cell, Page, Table};
 use super::Sweep;
 use super::grid::safe_name;
 use super::summary::Results;
-use crate::runner::launch::open_folder;
-use crate::runner::output::{CONFIG, Delivery};
+use crate::runner::output::{CONFIG, Delivery, Folder};
 use crate::{Error, Result, Run};
 
-pub(super) const OUTPUTS: [&str; 4] = ["runs.csv", "summary.csv", "summary.md", "report.html"];
 /// The terminal gets this corner of the summary.
 const PRINTED_FIGURES: usize = 5;
 const PRINTED_LINES: usize = 40;
@@ -29,7 +27,7 @@ impl Sweep {
             &self.grid,
             records.ok_or(Error::failed("some runs have not ended"))?,
         );
-        let folder = open_folder(&self.target, &self.console)?;
+        let folder = Folder::open(&self.target, &self.console)?;
         let outcome = Run::perform(0, &self.settings, folder.staging(), &self.console, &|run| {
             self.write(run, &results)
         })?;

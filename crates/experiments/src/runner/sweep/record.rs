@@ -6,10 +6,12 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use crate::runner::config::Plan;
 use crate::runner::output::{Manifest, digest_of, digest_of_file};
 use crate::runner::run::Outcome;
 use crate::{Error, Result};
+
+/// A digest of the source code that this library was built from.
+pub const BUILD: &str = env!("VARMIX_BUILD");
 
 /// How a run ended.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -50,9 +52,9 @@ impl Record {
         }
     }
 
-    /// The record in `folder`, if that holds all the files of a successful run with this key.
+    /// The record in `folder`, if that holds the unchanged files of a successful run with this key.
     pub(super) fn finished(folder: &Path, key: &str) -> Option<Self> {
-        let manifest = Manifest::read(folder).filter(|manifest| manifest.is_complete(folder))?;
+        let manifest = Manifest::read(folder).filter(|manifest| manifest.is_intact(folder))?;
         let record: Self = serde_json::from_value(manifest.record?).ok()?;
         (record.key == key && record.error.is_none()).then_some(record)
     }
@@ -86,8 +88,8 @@ impl Keys {
     }
 
     /// A digest of the build, the resolved settings and the contents of the inputs.
-    pub(super) fn of(&mut self, plan: &Plan) -> Result<String> {
-        for input in &plan.inputs {
+    pub(super) fn of(&mut self, settings: &str, inputs: &[PathBuf]) -> Result<String> {
+        for input in inputs {
             if !self.contents.contains_key(input) {
                 let unreadable =
                     |error| Error::input(format!("cannot read {}: {error}", input.display()));
@@ -95,12 +97,9 @@ impl Keys {
                     .insert(input.clone(), digest_of_input(input).map_err(unreadable)?);
             }
         }
-        let contents = plan
-            .inputs
-            .iter()
-            .map(|input| self.contents[input].as_str());
+        let contents = inputs.iter().map(|input| self.contents[input].as_str());
         Ok(digest_of(
-            [self.build, &plan.settings].into_iter().chain(contents),
+            [self.build, settings].into_iter().chain(contents),
         ))
     }
 }
@@ -136,16 +135,15 @@ fn digest_of_input(path: &Path) -> io::Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Draft;
 
     #[test]
     fn a_key_follows_the_build_and_the_contents_of_a_folder() {
         let folder = tempfile::tempdir().unwrap();
-        let plan = Draft::new("vbica-fit")
-            .set("data", folder.path())
-            .plan()
-            .unwrap();
-        let key = |build| Keys::new(build).of(&plan).unwrap();
+        let key = |build| {
+            Keys::new(build)
+                .of("", &[folder.path().to_owned()])
+                .unwrap()
+        };
         fs::write(folder.path().join("a"), "1").unwrap();
         let first = key("one");
         assert_eq!(key("one"), first);

@@ -3,11 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Record, Sweep};
+use super::Sweep;
+use super::record::{BUILD, Record};
+use crate::runner::config::Draft;
 use crate::runner::console::Console;
-use crate::runner::launch::open_folder;
-use crate::runner::output::Staging;
-use crate::{BUILD, Draft, Error, Result, Session};
+use crate::runner::experiment::Kinds;
+use crate::runner::output::{Folder, Room, Staging};
+use crate::runner::plan::Plan;
+use crate::{Error, Result};
 
 /// All that another machine needs for one run, apart from the contents of its inputs.
 #[derive(Clone, Debug)]
@@ -48,51 +51,61 @@ impl Parcel {
         }
     }
 
-    /// Does the run here, reading `copies` in place of the inputs. A run that fails is returned
-    /// as such; an error means that it could not be tried.
-    pub fn run(&self, copies: &[PathBuf], session: &Session) -> Result<Returned> {
+    pub(crate) fn run_among(
+        &self,
+        kinds: Kinds,
+        copies: &[PathBuf],
+        console: &Console,
+    ) -> Result<Returned> {
         if self.build != BUILD {
             return Err(Error::failed(
                 "this machine has another build of varmix; install the same one everywhere",
             ));
         }
         let mut places = copies.iter().cloned();
-        let plan = Draft::parse(&self.settings, None)?.plan_with(&mut |input| {
+        let plan = Draft::parse(&self.settings, None)?.plan_with(kinds, &mut |input| {
             places
                 .next()
                 .ok_or_else(|| Error::setting(&input.key, "no copy was sent"))
         })?;
-        let scratch = |error| Error::failed(format!("cannot use the temporary folder: {error}"));
-        let staging = Staging::inside(&std::env::temp_dir()).map_err(scratch)?;
-        let console = session.console.muted();
-        let mut record = Record::new(plan.execute(&staging, &console));
+        let console = console.muted();
+        let tried = run_in_scratch(&plan, &console);
+        let (files, mut record) =
+            tried.unwrap_or_else(|error| (Vec::new(), Record::new(Err(error))));
         console.check_running()?;
         for message in record.error.iter_mut().chain(&mut record.warnings) {
             for (copy, original) in copies.iter().zip(&self.inputs) {
                 *message = message.replace(&*copy.to_string_lossy(), &original.to_string_lossy());
             }
         }
-        let read = |name: String| {
-            Ok((
-                name.clone(),
-                fs::read(staging.path().join(name)).map_err(scratch)?,
-            ))
-        };
-        let files = staging
-            .names()
-            .into_iter()
-            .map(read)
-            .collect::<Result<_>>()?;
-        Ok(Returned {
-            files,
-            record: serde_json::to_string(&record).map_err(Error::failed)?,
-        })
+        let record = serde_json::to_string(&record).map_err(Error::failed)?;
+        Ok(Returned { files, record })
     }
 }
 
+type Files = Vec<(String, Vec<u8>)>;
+
+fn run_in_scratch(plan: &Plan, console: &Console) -> Result<(Files, Record)> {
+    let scratch = |error| Error::failed(format!("cannot use the temporary folder: {error}"));
+    let staging = Staging::inside(&std::env::temp_dir(), Room::default()).map_err(scratch)?;
+    let outcome = plan.execute(&staging, console)?;
+    let read = |name: String| {
+        Ok((
+            name.clone(),
+            fs::read(staging.path().join(name)).map_err(scratch)?,
+        ))
+    };
+    let files = staging
+        .names()
+        .into_iter()
+        .map(read)
+        .collect::<Result<_>>()?;
+    Ok((files, Record::new(Ok(outcome))))
+}
+
 impl Sweep {
-    /// Checks the sweep in `file`, with `assignments` as for `--set`, and takes its folder.
-    pub fn open(
+    pub(crate) fn open_among(
+        kinds: Kinds,
         file: &Path,
         assignments: &[String],
         out: Option<&Path>,
@@ -108,7 +121,7 @@ impl Sweep {
                 "there is no [sweep] table; add one, such as sweep.seed = [0, 1, 2]",
             ));
         }
-        let sweep = Self::new(draft, out, &Console::new(quiet))?;
+        let sweep = Self::new(draft, kinds, out, &Console::new(quiet))?;
         sweep.claim()?;
         Ok(sweep)
     }
@@ -123,7 +136,7 @@ impl Sweep {
     pub fn receive(&self, run: usize, returned: Result<Returned, String>) {
         let store = || {
             let (plan, target) = self.plan(run)?;
-            let folder = open_folder(&target, &self.console)?;
+            let folder = Folder::open(&target, &self.console)?;
             let record = match returned {
                 Ok(Returned { files, record }) => {
                     files

@@ -1,46 +1,14 @@
 //! Runs a sweep, or a share of it, on this machine.
 
-use std::str::FromStr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use math::Monitor;
 
-use super::{Record, Sweep};
-use crate::runner::launch::open_folder;
+use super::record::Record;
+use super::{Shard, Sweep};
 use crate::runner::output::Folder;
 use crate::{Error, Result};
-
-/// Every `count`-th run, from `index`.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Shard {
-    index: usize,
-    count: usize,
-}
-
-impl Shard {
-    pub(super) fn holds(self, run: usize) -> bool {
-        run % self.count == self.index
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    /// `N/N` is `0/N`, so job arrays may count from 0 or from 1.
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text
-            .split_once('/')
-            .map(|(index, count)| (index.parse::<usize>(), count.parse()))
-        {
-            Some((Ok(index), Ok(count))) if count > 0 && index <= count => Ok(Self {
-                index: index % count,
-                count,
-            }),
-            _ => Err("expected I/N for share I of N, such as 0/4"),
-        }
-    }
-}
 
 impl Sweep {
     /// Runs what is left. Without a shard, gathers the results too.
@@ -55,6 +23,7 @@ impl Sweep {
             pending.len()
         ));
         self.run_all(&pending);
+        self.check_room()?;
 
         if shard.is_some() {
             let folder = self.folder().display();
@@ -97,13 +66,16 @@ impl Sweep {
         waiting.into_iter().for_each(|run| attempt(run, true));
     }
 
-    /// `None` if another process has the run and we are not to `wait` for it.
+    /// `None` if the disk is full, or if another process has the run and we are not to `wait` for it.
     fn run_one(&self, run: usize, wait: bool) -> Result<Option<Record>> {
+        if self.target.room.has_run_out() {
+            return Ok(None);
+        }
         let (plan, target) = self.plan(run)?;
         let folder = if wait {
-            Some(open_folder(&target, &self.console)?)
+            Some(Folder::open(&target, &self.console)?)
         } else {
-            Folder::try_open(&target)?
+            Folder::try_open(&target, &self.console)?
         };
         let Some(folder) = folder else {
             return Ok(None);

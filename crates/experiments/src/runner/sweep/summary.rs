@@ -3,9 +3,9 @@
 use report::{Cell, Table, format_number};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::Record;
 use super::axis::Axis;
 use super::grid::Grid;
+use super::record::Record;
 
 /// A mean and half the width of its 95% Student interval. Either is NaN where it is unknown.
 #[derive(Clone, Copy, Debug)]

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use serde::de::DeserializeOwned;
-
-use super::explain::{mismatch, suggest};
-use super::{Draft, Origin, Value};
-use crate::kinds::KINDS;
-use crate::runner::experiment::{Input, Job, Kind};
-use crate::{Error, Result};
+use super::config::{Draft, Origin, Value, suggest};
+use super::console::Console;
+use super::error::{Error, Result};
+use super::experiment::{Input, Job, Kind, Kinds};
+use super::output::{CONFIG, Folder, Staging, TIMING, Target};
+use super::paths::absolute;
+use super::run::{Outcome, Run};
 
 /// One run: its settings are valid and its inputs exist.
 pub(crate) struct Plan {
@@ -24,18 +24,40 @@ pub(crate) struct Plan {
     pub inputs: Vec<PathBuf>,
 }
 
+impl Plan {
+    /// Where the results go: to `out`, or to a folder named after the configuration `file`.
+    pub(crate) fn target(&self, out: Option<&Path>, file: Option<&Path>) -> Target {
+        Target::new(out, file, self.kind.name, &self.named_inputs)
+    }
+
+    /// Refuses, before the work, a folder in which the results would replace a user's files.
+    pub(crate) fn check_folder(&self, folder: &Folder) -> Result<()> {
+        let outputs = self.kind.outputs.iter().copied();
+        folder.check_free(outputs.chain([CONFIG, TIMING]), &self.inputs)
+    }
+
+    /// Runs the experiment, leaving its files in `staging`.
+    pub(crate) fn execute(&self, staging: &Staging, console: &Console) -> Result<Outcome> {
+        Run::perform(self.seed, &self.settings, staging, console, &|run| {
+            run.write(CONFIG, &self.settings)?;
+            self.job.execute(run)
+        })
+    }
+}
+
 impl Draft {
     /// Checks every key but those of the sweep, and finds the inputs.
-    pub(crate) fn plan(&self) -> Result<Plan> {
-        self.plan_with(&mut |input| self.find(input))
+    pub(crate) fn plan(&self, kinds: Kinds) -> Result<Plan> {
+        self.plan_with(kinds, &mut |input| self.find(input))
     }
 
     /// [`plan`](Self::plan), where `find` gives an input's place and may change how it is named.
     pub(crate) fn plan_with(
         &self,
+        kinds: Kinds,
         find: &mut dyn FnMut(&mut Input) -> Result<PathBuf>,
     ) -> Result<Plan> {
-        let (kind, seed, mut job) = self.typed()?;
+        let (kind, seed, mut job) = self.typed(kinds)?;
         job.verify().map_err(|error| self.locate(error))?;
         let inputs: Result<Vec<PathBuf>> = job.paths().iter_mut().map(find).collect();
         let inputs = inputs.map_err(|error| self.locate(error))?;
@@ -61,28 +83,8 @@ impl Draft {
         })
     }
 
-    /// The keys as a value of any type, for options that stand alone.
-    pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
-        let text = toml::to_string(&self.root).map_err(Error::input)?;
-        toml::from_str(&text).map_err(|error| mismatch(self, &text, &error))
-    }
-
-    pub(crate) fn seed(&self) -> Result<u64> {
-        let problem = || format!("must be a whole number from 0 to {}", u64::MAX);
-        self.get("seed")
-            .map_or(Some(0), Value::as_unsigned)
-            .ok_or_else(|| self.locate(Error::setting("seed", problem())))
-    }
-
-    pub(super) fn get(&self, name: &str) -> Option<&Value> {
-        match &self.root {
-            Value::Table(table) => table.get(name),
-            _ => None,
-        }
-    }
-
-    fn kind(&self) -> Result<&'static Kind> {
-        let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
+    fn kind(&self, kinds: Kinds) -> Result<&'static Kind> {
+        let names: Vec<&str> = kinds.iter().map(|kind| kind.name).collect();
         let Some(name) = self.get("kind").map(Value::to_string) else {
             let problem = format!(
                 "the key `kind` is missing; start the file with one of: {}",
@@ -90,7 +92,7 @@ impl Draft {
             );
             return Err(self.error_at(None, problem));
         };
-        KINDS.iter().find(|kind| kind.name == name).ok_or_else(|| {
+        kinds.iter().find(|kind| kind.name == name).ok_or_else(|| {
             self.locate(Error::setting(
                 "kind",
                 format!("unknown value `{name}`; {}", suggest(&name, &names)),
@@ -98,18 +100,16 @@ impl Draft {
         })
     }
 
-    fn typed(&self) -> Result<(&'static Kind, u64, Box<dyn Job>)> {
+    fn typed(&self, kinds: Kinds) -> Result<(&'static Kind, u64, Box<dyn Job>)> {
         if let Some(fault) = &self.fault {
             return Err(Error::input(fault));
         }
-        let (kind, seed) = (self.kind()?, self.seed()?);
-        let mut own_keys = self.root.clone();
+        let (kind, seed) = (self.kind(kinds)?, self.seed()?);
+        let mut own_keys = self.keys().clone();
         if let Value::Table(table) = &mut own_keys {
             table.retain(|name, _| name != "kind" && name != "seed");
         }
-        let text = toml::to_string(&own_keys).map_err(Error::input)?;
-        let job = (kind.parse)(&text).map_err(|error| mismatch(self, &text, &error))?;
-        Ok((kind, seed, job))
+        Ok((kind, seed, self.parse_as(&own_keys, kind.parse)?))
     }
 
     /// Looks among the fetched data, beside the configuration and in the working folder, in turn.
@@ -152,14 +152,4 @@ impl Draft {
             )),
         }
     }
-}
-
-/// One spelling of a path. A link keeps its own name, whose ending tells the file's format.
-pub(crate) fn absolute(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let tidy = match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) => folder.canonicalize().map(|folder| folder.join(name)),
-        _ => path.canonicalize(),
-    };
-    tidy.unwrap_or(path)
 }
