@@ -4,6 +4,7 @@ mod configuration;
 mod folders;
 mod instruction_sets;
 mod ldcc;
+mod released;
 mod support;
 mod sweeps;
 mod vbica;
