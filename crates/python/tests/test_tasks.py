@@ -71,12 +71,17 @@ def test_every_form_of_a_query_gives_its_distances(model: LDCC, pairs: Pairs) ->
         (Tensor(X), y),
         [(support, query)],
         [(block[:, :2], block[:, 2:])],
+        (block[:, :2], block[:, 2:]),
+        (block, y.reshape(3, 6)),
+        (X[None], y[None]),
         (*support, *query),
         {"support": support, "query": query},
     ]
     expected = model.distances(pairs[:1], pairs, metric="contrast")
     for form in forms:
         assert_allclose(model.distances(form, pairs, metric="contrast"), expected, atol=1e-9)
+    batch = tuple(map(np.stack, zip(*pairs[:3], strict=True)))
+    assert_array_equal(model.transform(batch), model.transform(pairs[:3]))
     assert_array_equal(model.distances(X, pairs), model.distances((X, y), pairs))
     with pytest.raises(ValueError, match="class labels"):
         model.distances(X, pairs, metric="contrast")

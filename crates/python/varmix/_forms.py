@@ -52,9 +52,11 @@ def as_queries(X: Any, need: tuple[str, ...] = ()) -> Tasks:
     if isinstance(X, Mapping) or (_is_array(X) and len(X.shape) < 4):
         return _from_list([X])
     parts = list(X)
+    if _has_label_grid(parts):
+        return _from_list([parts] if _is_by_class(parts[1]) else list(zip(*parts, strict=True)))
     # Only within one task do labels stand alone.
     is_one_task = len(parts) in (2, 4) and _is_labels(parts[1])
-    return _from_list([parts] if is_one_task else parts)
+    return _from_list([parts] if is_one_task or _is_block_pair(X) else parts)
 
 
 def _from_frame(frame: Any, need: tuple[str, ...]) -> Tasks:
@@ -109,6 +111,9 @@ def _task(task: Any, names: list[str]) -> _Task:
         raise ValueError("is not a (features, labels) pair")
     if len(parts) == 4:
         return _join([_task(parts[:2], names), _task(parts[2:], names)])
+    if _has_label_grid(parts) and _is_by_class(parts[1]):
+        block, labels = map(plain, parts)
+        parts = [block.reshape(labels.size, -1), labels.ravel()]
     if not _is_labels(parts[1]) and not (_is_array(parts[1]) and len(parts[1].shape) == 2):
         return _join([_task(part, names) for part in parts])
     features = _items(parts[0], names)
@@ -152,6 +157,26 @@ def _is_labels(value: Any) -> bool:
         isinstance(label, str | bytes) or not np.iterable(label) or _is_single(label)
         for label in (value if np.iterable(value) else [])
     )
+
+
+def _has_label_grid(parts: Any) -> bool:
+    """Whether they are features and labels of (ways, shots), or of (tasks, items)."""
+    shapes = [tuple(part.shape) for part in parts[:3] if _is_array(part)]
+    return len(parts) == len(shapes) == 2 and len(shapes[0]) > 2 and shapes[0][:2] == shapes[1]
+
+
+def _is_by_class(grid: Any) -> bool:
+    """Whether each row of labels is one class, and so not a task."""
+    labels = plain(grid)
+    return bool((labels == labels[:, :1]).all())
+
+
+def _is_block_pair(value: Any) -> bool:
+    """Whether it is a tuple of a support and a query, each of (ways, shots, features)."""
+    if not (isinstance(value, tuple) and len(value) == 2 and all(map(_is_array, value))):
+        return False
+    support, query = (part.shape for part in value)
+    return min(len(support), len(query)) > 2 and bool(support[0] == query[0])
 
 
 def _is_single(label: Any) -> bool:
