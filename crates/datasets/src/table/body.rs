@@ -177,10 +177,10 @@ fn wrong_width(row: &Row, layout: &Layout, unit: &str) -> String {
         false => "quote cells that contain the separator",
     };
     format!(
-        "{unit} {} (starting {}) has {} cells, but the table has {} columns; {remedy}",
+        "{unit} {} (starting {}) has {}, but the table has {}; {remedy}",
         row.line,
         quoted(row.cell(0)),
-        row.width(),
-        layout.width
+        counted(row.width(), "cell"),
+        counted(layout.width, "column")
     )
 }

@@ -98,6 +98,10 @@ pub(super) fn number(text: &str, decimal: Decimal) -> Option<f64> {
     {
         return Some(value);
     }
+    if text.contains(|c| ascii_for_wide(c).is_some()) {
+        let narrowed = text.chars().map(|c| ascii_for_wide(c).unwrap_or(c));
+        return number(&String::from_iter(narrowed), decimal);
+    }
     let unsigned = text.strip_prefix(['-', '+', '−']).unwrap_or(text);
     if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == mark) {
         return None;
@@ -125,6 +129,13 @@ pub(super) fn number(text: &str, decimal: Decimal) -> Option<f64> {
         });
     }
     plain.parse().ok()
+}
+
+/// East Asian keyboards type digits and signs in full width, such as `１．５`.
+fn ascii_for_wide(c: char) -> Option<char> {
+    ('＋'..='９')
+        .contains(&c)
+        .then(|| char::from(b'+' + (c as u32 - '＋' as u32) as u8))
 }
 
 /// Whether text is a measurement with something attached, such as `~0.5`, `(1.5)` or `2.5 kg`,

@@ -155,6 +155,10 @@ pub(super) fn refusal(columns: &[(&str, &Census)], unit: &str, layout: &Layout) 
         |(.., word): &(usize, &str, &str)| format!("--missing={}", quoted(word).replace('`', "'"));
     let remedy = if word == name {
         "remove the repeated header".into()
+    } else if resembles_number(word) && (word.starts_with('(') || word.ends_with('-')) {
+        "if that is a negative number, write such numbers with a minus in front; \
+         otherwise correct it, or leave the column out with --ignore"
+            .into()
     } else if may_be_names(*line) && census.near_numbers == 0 {
         "pass --header true if this row holds the names, \
          or name the cell with --missing if it stands for no value"

@@ -26,7 +26,10 @@ impl Rows for Delimited<'_> {
                 return Ok(());
             }
             row.line = lines.count;
-            if row.line <= self.skip {
+            // A first line such as `sep=;` is an instruction to Excel.
+            let is_hint =
+                row.line == 1 && line.trim_matches('"').len() == 5 && line.contains("sep=");
+            if row.line <= self.skip || is_hint {
                 continue;
             }
             while !split(&line, self.separator, &mut row.cells) {

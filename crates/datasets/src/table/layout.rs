@@ -7,7 +7,7 @@ use super::codes::Codes;
 use super::options::{ReadOptions, Separator};
 use super::rows::Row;
 use super::top::Top;
-use crate::error::{Parsed, quoted};
+use crate::error::{Parsed, counted, quoted};
 
 /// Where the table is in a file.
 #[derive(Default)]
@@ -180,12 +180,12 @@ fn mismatch(header: &Row, rows: &[&Row]) -> String {
     let differs = rows.iter().find(|row| row.width() != header.filled_width());
     let data = differs.unwrap_or(&rows[0]);
     format!(
-        "line {} has {} names, but line {} has {} cells; give each column one name, \
+        "line {} has {}, but line {} has {}; give each column one name, \
          quote cells that contain the separator, or pass --skip {} if it is a title",
         header.line,
-        header.filled_width(),
+        counted(header.filled_width(), "name"),
         data.line,
-        data.width(),
+        counted(data.width(), "cell"),
         header.line
     )
 }

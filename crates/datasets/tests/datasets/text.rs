@@ -27,6 +27,7 @@ fn every_way_of_saving_a_table_gives_the_same_table() {
         CLEAN.replace(".5\n", ".5,\n"),
         CLEAN.replace('\n', "\n\n,,\n   \n"),
         CLEAN.replace('-', "−"),
+        CLEAN.replace("-2.25", "－２．２５"),
         CLEAN.replace("1234.5", "\"1,234.5\""),
         CLEAN.replace("1234.5", "1.2345D+03"),
         CLEAN.replace("a,b", "\"a\" , \"b\""),
@@ -79,6 +80,14 @@ fn with_a_mark_and_no_header_the_first_row_is_data() {
     let table = read("\u{FEFF}1,2\r\n3,4\r\n5,7\r\n", "");
     assert_eq!(numbers(&table), "1 2; 3 4; 5 7");
     assert_eq!(table.names, ["column_0", "column_1"]);
+}
+
+#[test]
+fn the_hint_for_excel_is_no_header() {
+    for hint in ["sep=,", "\"sep=,\""] {
+        let table = read(format!("{hint}\n1.5,2\n3.5,4\n"), "");
+        assert_eq!(numbers(&table), "1.5 2; 3.5 4");
+    }
 }
 
 #[test]
@@ -198,6 +207,10 @@ fn a_stray_cell_is_named_wherever_it_is() {
         "",
         &["line 2", "`2.5 kg`", "--ignore"],
     );
+    for word in ["(0.5)", "0.5-"] {
+        let text = format!("a,b\n1,2.5\n3,{word}\n");
+        refused(text, "", &["line 3", word, "minus in front"]);
+    }
     refused("a,b\n1,2\n3,-inf\n", "", &["line 3", "`b`", "infinite"]);
 }
 
