@@ -1,6 +1,9 @@
 //! What can be wrong with an input.
 
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 /// The result of reading or generating data.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -83,9 +86,22 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Runs a library's parser, which may panic on a damaged `format`.
+/// Runs a library's parser, which may panic on a damaged `format`. Such a panic is not printed.
 pub(crate) fn guarded<T>(format: &str, parse: impl FnOnce() -> Parsed<T>) -> Parsed<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(parse)).unwrap_or_else(|_| {
+    thread_local!(static IS_GUARDED: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |about| {
+            if !IS_GUARDED.get() {
+                usual(about);
+            }
+        }));
+    });
+    IS_GUARDED.set(true);
+    let parsed = panic::catch_unwind(AssertUnwindSafe(parse));
+    IS_GUARDED.set(false);
+    parsed.unwrap_or_else(|_| {
         Err(format!(
             "the {format} is damaged, or holds a type that cannot be read; export it as CSV"
         ))

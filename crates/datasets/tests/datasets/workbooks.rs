@@ -114,4 +114,13 @@ fn a_small_file_that_would_fill_a_huge_sheet_is_refused() {
         table:number-columns-repeated="9000"/></table:table-row></table:table>"#;
     let file = crate::files::zipped(&[("mimetype", ""), ("content.xml", content)]);
     refused(file, "", &["far from the rest"]);
+
+    // The record of a shared string: its kind and length, then its row and column.
+    let record = XLS
+        .windows(4)
+        .position(|bytes| bytes == [0xFD, 0, 10, 0])
+        .unwrap();
+    let mut file = XLS.to_vec();
+    file[record + 4..record + 8].fill(0xFF);
+    refused(file, "", &["far from the rest"]);
 }

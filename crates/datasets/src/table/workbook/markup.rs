@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::io::{BufReader, Read};
+use std::iter::successors;
 use std::ops::Range;
 
 use calamine::Dimensions;
@@ -66,10 +67,8 @@ impl Markup {
         Ok(markup)
     }
 
-    /// The markup of each sheet, by name. Refuses a small file that would fill a huge sheet,
-    /// since calamine makes room for every cell between the filled ones.
+    /// The markup of each sheet, by name, after [`check_extents`].
     pub(super) fn of_ods(input: &Input) -> Parsed<HashMap<String, Self>> {
-        const MOST_CELLS_UNWRITTEN: u64 = 1 << 22;
         let mut sheets: Vec<(String, Self, (u32, u32))> = Vec::new();
         let (mut rows, mut columns, mut written) = (0..0, 0..0, 0);
         for_each_tag(input, "content.xml", &mut |name, tag| {
@@ -118,53 +117,89 @@ impl Markup {
                 _ => {}
             }
         })?;
-        let areas = sheets
-            .iter()
-            .map(|&(.., (rows, columns))| u64::from(rows) * u64::from(columns));
-        if areas.fold(0, u64::saturating_add) > MOST_CELLS_UNWRITTEN + 16 * written {
-            return Err(
-                "a sheet has cells very far from the rest; delete them, or export it as CSV".into(),
-            );
-        }
+        check_extents(sheets.iter().map(|&(.., extent)| extent), written)?;
         Ok(sheets
             .into_iter()
             .map(|(name, markup, _)| (name, markup))
             .collect())
     }
 
-    /// The hidden rows and columns of the sheet at `index`, from the records of [MS-XLS].
-    pub(super) fn of_xls(input: &Input, index: usize) -> Option<Self> {
+    /// The hidden rows and columns of each sheet in turn, after [`check_extents`]. They come from
+    /// the records of [MS-XLS]. A file without those is left for calamine to refuse.
+    pub(super) fn of_xls(input: &Input) -> Parsed<Vec<Self>> {
         const SHEET: u16 = 0x85;
         const ROW: u16 = 0x208;
         const COLUMNS: u16 = 0x7D;
+        const START: u16 = 0x809;
         const END: u16 = 0x0A;
-        let mut file = cfb::CompoundFile::open(input.stream().ok()?).ok()?;
-        let mut bytes = Vec::new();
-        let stream = file.open_stream("Workbook").ok()?;
-        stream
-            .take(input.len().ok()?)
-            .read_to_end(&mut bytes)
-            .ok()?;
+        const RUN_OF_CELLS: u16 = 0xBD;
+        const CELLS: [u16; 8] = [0x06, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E, RUN_OF_CELLS];
+        let bytes = records_of_xls(input).unwrap_or_default();
         let word = |at: usize| Some(u16::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
-        // A record is its kind, its length and that many bytes.
-        let records = |start| {
-            let starts =
-                std::iter::successors(Some(start), |at| Some(at + 4 + usize::from(word(at + 2)?)));
+        let number = |at: usize| word(at).map_or(0, u32::from);
+        // A record is its kind, its length and that many bytes. A sheet's enclose its charts'.
+        let records = |start: usize| {
+            let starts = successors(Some(start), |at| Some(at + 4 + usize::from(word(at + 2)?)));
+            let mut depth = 0;
             let records = starts.map_while(|at| Some((word(at)?, at + 4)));
-            records.take_while(|&(kind, _)| kind != END)
+            records.take_while(move |&(kind, _)| {
+                depth += i32::from(kind == START) - i32::from(kind == END);
+                kind != END || depth > 0
+            })
         };
-        let (_, at) = records(0).filter(|&(kind, _)| kind == SHEET).nth(index)?;
-        let mut markup = Self::default();
-        for (kind, at) in records(usize::from(word(at)?) + (usize::from(word(at + 2)?) << 16)) {
-            let through = |last| Some(u32::from(word(at)?)..u32::from(word(last)?) + 1);
-            match kind {
-                ROW if word(at + 12)? & 0x20 != 0 => markup.hidden_rows.push(through(at)?),
-                COLUMNS if word(at + 8)? & 1 != 0 => markup.hidden_columns.push(through(at + 2)?),
-                _ => {}
+        let (mut markups, mut extents, mut written) = (Vec::new(), Vec::new(), 0);
+        for (_, at) in records(0).filter(|&(kind, _)| kind == SHEET) {
+            let (mut markup, mut extent) = (Self::default(), (0, 0));
+            for (kind, at) in records((number(at) + (number(at + 2) << 16)) as usize) {
+                let through = |last| number(at)..number(last) + 1;
+                match kind {
+                    ROW if number(at + 12) & 0x20 != 0 => markup.hidden_rows.push(through(at)),
+                    COLUMNS if number(at + 8) & 1 != 0 => {
+                        markup.hidden_columns.push(through(at + 2));
+                    }
+                    _ if CELLS.contains(&kind) => {
+                        let count = if kind == RUN_OF_CELLS {
+                            number(at - 2).saturating_sub(6) / 6
+                        } else {
+                            1
+                        };
+                        extent = (
+                            extent.0.max(number(at) + 1),
+                            extent.1.max(number(at + 2) + count),
+                        );
+                        written += u64::from(count);
+                    }
+                    _ => {}
+                }
             }
+            markups.push(markup);
+            extents.push(extent);
         }
-        Some(markup)
+        check_extents(extents.into_iter(), written).map(|()| markups)
     }
+}
+
+fn records_of_xls(input: &Input) -> Option<Vec<u8>> {
+    let mut file = cfb::CompoundFile::open(input.stream().ok()?).ok()?;
+    let stream = file
+        .open_stream("Workbook")
+        .or_else(|_| file.open_stream("Book"));
+    let mut bytes = Vec::new();
+    let read = stream.ok()?.take(input.len().ok()?).read_to_end(&mut bytes);
+    read.ok().map(|_| bytes)
+}
+
+/// Refuses a small file that would fill sheets of huge rows × columns, since in `.xls` and `.ods`
+/// calamine makes room for every cell between the `written` ones.
+fn check_extents(extents: impl Iterator<Item = (u32, u32)>, written: u64) -> Parsed<()> {
+    const MOST_CELLS_UNWRITTEN: u64 = 1 << 22;
+    let areas = extents.map(|(rows, columns)| u64::from(rows) * u64::from(columns));
+    if areas.fold(0, u64::saturating_add) > MOST_CELLS_UNWRITTEN + 16 * written {
+        return Err(
+            "a sheet has cells very far from the rest; delete them, or export it as CSV".into(),
+        );
+    }
+    Ok(())
 }
 
 /// Visits the opening tags, by local name, of the archive's member whose path ends with `path`.

@@ -24,6 +24,7 @@ type Source<'a> = Box<dyn Stream + 'a>;
 pub(super) fn open(input: &Input, kind: FileKind, options: &ReadOptions) -> Parsed<Sheet> {
     let (mut sheet, markup);
     if kind == FileKind::Xls {
+        let mut markups = Markup::of_xls(input)?.into_iter();
         let mut book = Xls::new(input.stream()?).map_err(|cause| {
             format!("this is an encrypted or damaged workbook, or another kind of Office file ({cause}); save it as plain .xlsx or CSV")
         })?;
@@ -36,7 +37,7 @@ pub(super) fn open(input: &Input, kind: FileKind, options: &ReadOptions) -> Pars
             merged: book
                 .merge_cells_by_sheet_name(&sheet.name)
                 .map_err(damaged)?,
-            ..Markup::of_xls(input, index.unwrap_or(0)).unwrap_or_default()
+            ..markups.nth(index.unwrap_or(0)).unwrap_or_default()
         };
     } else if kind == FileKind::Ods {
         let input = repacked(input)?;

@@ -4,6 +4,7 @@ use ndarray::{Array2, Array3, ShapeBuilder};
 use ndarray_npy::{NpzWriter, WriteNpyExt};
 
 use super::base::{base, csv, fit, npy, refused, with_column, without_header};
+use crate::support::repository;
 
 const QUICK: [&str; 2] = ["--restarts", "1"];
 
@@ -141,4 +142,36 @@ fn the_row_names_of_r_and_pandas_are_not_modelled() {
         );
         assert_eq!(fitted.says(&["row names"]).rows.column("row_name")[2], "3");
     }
+}
+
+#[test]
+fn a_file_that_trips_a_library_gets_only_our_message() {
+    let path = repository("crates/datasets/tests/datasets/fixtures/zstd.parquet");
+    let mut file = std::fs::read(path).unwrap();
+    // With this byte of the footer changed, the Parquet library panics for want of a dictionary.
+    file[279] = 147;
+    refused(file, &[], &["damaged, or holds a type that cannot be read"]);
+}
+
+#[test]
+fn a_model_reads_its_own_filled_table_whatever_the_names() {
+    let mut data = base();
+    data[[2, 1]] = f64::NAN;
+    let sandbox = fit(csv(&data).replace("a,b,c,d", "-a,=b,c,d"), &QUICK).sandbox;
+    assert_eq!(sandbox.csv("fit/imputed.csv").headers[..2], ["'-a", "'=b"]);
+    let apply = [
+        "vbica",
+        "apply",
+        "fit/model.npz",
+        "fit/imputed.csv",
+        "--out",
+        "new",
+    ];
+    sandbox.run(&apply).succeeds();
+    let clusters = |folder: &str| {
+        sandbox
+            .csv(&format!("{folder}/rows.csv"))
+            .numbers("cluster")
+    };
+    assert_eq!(clusters("new"), clusters("fit"));
 }
