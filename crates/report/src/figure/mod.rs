@@ -81,7 +81,8 @@ impl Figure {
 
     /// Draws the figure.
     pub fn render(&self) -> Rendered {
-        let (svg, png) = self.scene().render(&self.title);
+        let scene = self.scene();
+        let (svg, png) = (scene.to_svg(&self.title), scene.to_png());
         Rendered { svg, png }
     }
 

@@ -1,19 +1,24 @@
 //! A scene as PNG: its SVG, drawn by resvg.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
+use std::collections::HashMap;
+use std::slice;
 use std::sync::{Arc, LazyLock};
 
 use resvg::tiny_skia::{PixmapMut, Transform};
 use resvg::usvg::fontdb::{Database, Source};
-use resvg::usvg::{Options, Tree};
+use resvg::usvg::{Node, Options, Tree};
 
 use super::encode::encode_png;
 use super::font;
 use super::scene::{Picture, Point, Scene, Shape};
-use super::svg::{ROOT, UNITS};
+use super::sprite::Sprite;
+use super::svg::{ROOT, UNITS, elements};
 
 /// Image pixels per CSS pixel: 192 dots per inch.
 const SCALE: f64 = 2.0;
+/// Image pixels per unit of the SVG.
+const PER_UNIT: f32 = (SCALE / UNITS) as f32;
 /// Rows drawn at a time. Fresh memory for a whole picture would cost more than the drawing.
 const STRIP_ROWS: usize = 128;
 
@@ -35,8 +40,44 @@ fn pixel((x, y): Point) -> (usize, usize) {
     ((x * SCALE).round() as usize, (y * SCALE).round() as usize)
 }
 
+/// What is drawn of one shape.
+enum Layer<'a> {
+    Whole(&'a Node),
+    Copies(&'a Sprite, &'a [Point]),
+}
+
 impl Scene {
-    pub(super) fn to_png(&self, elements: &str) -> Vec<u8> {
+    pub(crate) fn to_png(&self) -> Vec<u8> {
+        // Each distinct drawing enters the document once, under a number.
+        let (mut document, mut numbers) = (String::new(), HashMap::new());
+        let mut enter = |shape: &Shape| {
+            let next = numbers.len();
+            *numbers
+                .entry(elements(slice::from_ref(shape)))
+                .or_insert_with_key(|drawing| {
+                    document += &format!("<g id=\"{next}\">{drawing}</g>");
+                    next
+                })
+        };
+        let uses = Vec::from_iter(self.shapes.iter().map(|shape| match shape.as_copies() {
+            Some((original, places)) => (enter(&original), Some(places)),
+            None => (enter(shape), None),
+        }));
+        let tree = self.parse(&document);
+        let numbered = |node| Some((Node::id(node).parse().ok()?, (node, OnceCell::new())));
+        let nodes: HashMap<usize, _> = tree.root().children().iter().filter_map(numbered).collect();
+        let layers = uses.iter().filter_map(|(number, places)| {
+            let (node, sprite) = nodes.get(number)?;
+            let Some(places) = places else {
+                return Some(Layer::Whole(node));
+            };
+            let sprite = sprite.get_or_init(|| Sprite::new(node, PER_UNIT));
+            Some(Layer::Copies(sprite.as_ref()?, places))
+        });
+        self.encode(&Vec::from_iter(layers))
+    }
+
+    fn parse(&self, elements: &str) -> Tree {
         let is_covered = |shape: &Shape| match shape {
             Shape::Text(text) => font::covers(&text.text),
             _ => true,
@@ -49,7 +90,10 @@ impl Scene {
             ..Options::default()
         };
         let svg = format!("<svg {ROOT} width=\"1\" height=\"1\">{elements}</svg>");
-        let tree = Tree::from_str(&svg, &options).expect("our SVG is valid");
+        Tree::from_str(&svg, &options).expect("our SVG is valid")
+    }
+
+    fn encode(&self, layers: &[Layer]) -> Vec<u8> {
         let (width, height) = pixel(self.size);
         let (mut strip, mut rgb) = (Vec::new(), Vec::new());
         encode_png((width, height), &mut |write| {
@@ -60,7 +104,9 @@ impl Scene {
                 for picture in &self.pictures {
                     stretch(picture, &mut strip, width, top);
                 }
-                draw(&tree, &mut strip, width, top);
+                for layer in layers {
+                    layer.draw(&mut strip, width, top);
+                }
                 rgb.clear();
                 rgb.extend(strip.iter().map(|&[r, g, b, _]| [r, g, b]));
                 write(rgb.as_flattened());
@@ -69,19 +115,29 @@ impl Scene {
     }
 }
 
-/// Draws the elements that reach into the `strip` of rows that starts at `top`.
-fn draw(tree: &Tree, strip: &mut [[u8; 4]], width: usize, top: usize) {
-    let (scale, rows) = ((SCALE / UNITS) as f32, strip.len() / width);
-    let mut canvas = PixmapMut::from_bytes(strip.as_flattened_mut(), width as u32, rows as u32)
-        .expect("the strip matches its size, which is not zero");
-    let place = Transform::from_scale(scale, scale).post_translate(0.0, -(top as f32));
-    for node in tree.root().children() {
-        let bounds = node.abs_stroke_bounding_box();
-        let is_near = bounds.bottom() * scale >= top as f32 - 1.0
-            && bounds.top() * scale <= (top + rows) as f32 + 1.0;
-        if let Some(layer) = node.abs_layer_bounding_box().filter(|_| is_near) {
-            // resvg moves a lone node to the origin, so it is moved back.
-            resvg::render_node(node, place.pre_translate(layer.x(), layer.y()), &mut canvas);
+impl Layer<'_> {
+    /// Draws what reaches into the `strip` of rows that starts at `top`.
+    fn draw(&self, strip: &mut [[u8; 4]], width: usize, top: usize) {
+        match *self {
+            Self::Copies(sprite, places) => {
+                for (x, y) in places.iter().copied().map(pixel) {
+                    sprite.stamp(strip, width, (x as i32, y as i32 - top as i32));
+                }
+            }
+            Self::Whole(node) => {
+                let (rows, top) = (strip.len() / width, top as f32);
+                let Some(layer) = node.abs_layer_bounding_box().filter(|layer| {
+                    layer.bottom() * PER_UNIT >= top - 1.0
+                        && layer.top() * PER_UNIT <= top + rows as f32 + 1.0
+                }) else {
+                    return;
+                };
+                let mut canvas =
+                    PixmapMut::from_bytes(strip.as_flattened_mut(), width as u32, rows as u32)
+                        .expect("the strip matches its size, which is not zero");
+                let place = Transform::from_scale(PER_UNIT, PER_UNIT).post_translate(0.0, -top);
+                resvg::render_node(node, place.pre_translate(layer.x(), layer.y()), &mut canvas);
+            }
         }
     }
 }

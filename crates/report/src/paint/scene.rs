@@ -62,7 +62,7 @@ pub(crate) enum Anchor {
     End,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Text {
     pub at: Point,
     pub text: String,

@@ -12,8 +12,6 @@ use crate::text::{escape_html, one_line};
 pub(super) const UNITS: f64 = 10.0;
 /// plotters divides font sizes by this before it writes them.
 const FONT_FACTOR: f64 = 1.24;
-/// Neighbouring shapes lie near each other, so small groups let a renderer skip what is out of sight.
-const GROUP_SIZE: usize = 8;
 /// From the middle of a line of text down to its baseline, in ems. plotters' own way to say this,
 /// `dy`, moves only the last letter of Arabic or Hebrew, so it is taken out.
 const BASELINE: f64 = 0.273;
@@ -26,37 +24,37 @@ fn units((x, y): Point) -> (i32, i32) {
     ((x * UNITS).round() as i32, (y * UNITS).round() as i32)
 }
 
-impl Scene {
-    /// The shapes as groups of SVG elements, in [`UNITS`].
-    pub(super) fn elements(&self) -> String {
-        let dashes = |shape: &Shape| match shape {
-            Shape::Line { dashes, .. } => dashes.map(units),
-            _ => None,
+/// The shapes as groups of SVG elements, in [`UNITS`].
+pub(super) fn elements(shapes: &[Shape]) -> String {
+    let dashes = |shape: &Shape| match shape {
+        Shape::Line { dashes, .. } => dashes.map(units),
+        _ => None,
+    };
+    let mut elements = String::new();
+    for shapes in shapes.chunk_by(|a, b| dashes(a) == dashes(b)) {
+        let mut drawn = String::new();
+        let mut backend = SVGBackend::with_string(&mut drawn, (0, 0));
+        shapes.iter().for_each(|shape| draw(&mut backend, shape));
+        drop(backend);
+        let (_, inside) = drawn.split_once(">\n").expect("SVG opens with a tag");
+        let inside = inside.trim_end().trim_end_matches("</svg>");
+        elements += &match dashes(&shapes[0]) {
+            Some((on, off)) => format!("<g stroke-dasharray=\"{on} {off}\">\n{inside}</g>\n"),
+            None => format!("<g>\n{inside}</g>\n"),
         };
-        let mut elements = String::new();
-        let alike = self.shapes.chunk_by(|a, b| dashes(a) == dashes(b));
-        for shapes in alike.flat_map(|alike| alike.chunks(GROUP_SIZE)) {
-            let mut drawn = String::new();
-            let mut backend = SVGBackend::with_string(&mut drawn, (0, 0));
-            shapes.iter().for_each(|shape| draw(&mut backend, shape));
-            drop(backend);
-            let (_, inside) = drawn.split_once(">\n").expect("SVG opens with a tag");
-            let inside = inside.trim_end().trim_end_matches("</svg>");
-            elements += &match dashes(&shapes[0]) {
-                Some((on, off)) => format!("<g stroke-dasharray=\"{on} {off}\">\n{inside}</g>\n"),
-                None => format!("<g>\n{inside}</g>\n"),
-            };
-        }
-        // An element's own opacity would make a viewer draw it on a layer of its own. Text cannot
-        // be taken for these, since its quotation marks are escaped.
-        (elements.replace("fill=\"none\" opacity=", "fill=\"none\" stroke-opacity="))
-            .replace("\" opacity=", "\" fill-opacity=")
-            .replace("<polygon opacity=", "<polygon fill-opacity=")
-            .replace(" dy=\"0.5ex\"", "")
-            .replace("<rect ", "<rect shape-rendering=\"crispEdges\" ")
     }
+    // An element's own opacity would make a viewer draw it on a layer of its own. Text cannot
+    // be taken for these, since its quotation marks are escaped.
+    (elements.replace("fill=\"none\" opacity=", "fill=\"none\" stroke-opacity="))
+        .replace("\" opacity=", "\" fill-opacity=")
+        .replace("<polygon opacity=", "<polygon fill-opacity=")
+        .replace(" dy=\"0.5ex\"", "")
+        .replace("<rect ", "<rect shape-rendering=\"crispEdges\" ")
+}
 
-    pub(super) fn to_svg(&self, title: &str, elements: &str) -> String {
+impl Scene {
+    pub(crate) fn to_svg(&self, title: &str) -> String {
+        let elements = elements(&self.shapes);
         let (width, height) = units(self.size);
         let pictures: String = self.pictures.iter().map(image_element).collect();
         format!(

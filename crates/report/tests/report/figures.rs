@@ -99,6 +99,22 @@ fn a_huge_scatter_is_thinned_but_keeps_its_outlier() {
     assert!(top_right.any(|pixel| pixel[2] > pixel[0].saturating_add(50)));
 }
 
+#[test]
+fn a_marker_is_whole_wherever_it_falls() {
+    let covered = |count: u32| {
+        let points = (1..=count).map(f64::from).map(|n| (n, 0.93 * n));
+        let panel = Panel::new("").x_range(0.0, 41.0).y_range(0.0, 41.0);
+        let figure = Figure::new("").panel(panel.with(Series::scatter(points).group(2)));
+        let image = pixels(&figure.render().png).concat();
+        image
+            .iter()
+            .filter(|&&pixel| pixel == [0x00, 0x9e, 0x73])
+            .count()
+    };
+    assert!(covered(1) > 50);
+    assert_eq!(covered(40), 40 * covered(1));
+}
+
 fn awkward_value() -> impl Strategy<Value = f64> {
     let values = [
         0.0,
