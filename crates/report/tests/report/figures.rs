@@ -115,6 +115,19 @@ fn a_marker_is_whole_wherever_it_falls() {
     assert_eq!(covered(40), 40 * covered(1));
 }
 
+#[test]
+fn an_axis_of_whole_numbers_has_no_tick_between_them() {
+    let panel = Panel::new("").with(Series::line([(1.0, 10.0), (3.0, 90.0)]));
+    let has_half = |panel| {
+        Figure::new("")
+            .panel(panel)
+            .render()
+            .svg
+            .contains("\n1.5\n")
+    };
+    assert!(has_half(panel.clone()) && !has_half(panel.whole_x()));
+}
+
 fn awkward_value() -> impl Strategy<Value = f64> {
     let values = [
         0.0,

@@ -31,6 +31,12 @@ fn formulas_are_disarmed_and_other_text_is_untouched() {
 }
 
 #[test]
+fn text_stays_text_in_markdown() {
+    let markdown = Table::new(["_a_ ~b~ $c$ *d*"]).to_markdown();
+    assert!(markdown.contains(r"\_a\_ \~b\~ \$c\$ \*d\*"), "{markdown}");
+}
+
+#[test]
 fn a_table_reads_well_in_each_form() {
     let mut table = Table::new(["name", "value"]);
     table.push(row!["a|b", 1.0 / 3.0]);
