@@ -23,4 +23,4 @@ pub use kmeans::{Clustering, kmeans};
 pub use monitor::{Monitor, Silent, Uncounted};
 pub use random::{Random, random};
 pub use reduce::ordered_reduce;
-pub use special::{LN_2PI, digamma, ln_gamma, log_sum_exp, softmax, trigamma};
+pub use special::{LN_2PI, digamma, ln_gamma, ln_normal_below, log_sum_exp, softmax, trigamma};

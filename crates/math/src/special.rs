@@ -16,6 +16,16 @@ pub fn digamma(x: f64) -> f64 {
     statrs::function::gamma::digamma(x)
 }
 
+/// ln Φ(z), the log of the standard normal distribution function, for any z.
+pub fn ln_normal_below(z: f64) -> f64 {
+    // erfc underflows near −38; from −30 on, Mills's series is exact to 1e-10.
+    if z > -30.0 {
+        return (0.5 * statrs::function::erf::erfc(-z / std::f64::consts::SQRT_2)).ln();
+    }
+    let x = (z * z).recip();
+    (-x * (1.0 - 3.0 * x * (1.0 - 5.0 * x))).ln_1p() - 0.5 * (z * z + LN_2PI) - (-z).ln()
+}
+
 /// ψ′(x), the second derivative of ln Γ, for x > 0; NaN otherwise.
 pub fn trigamma(mut x: f64) -> f64 {
     if x <= 0.0 {

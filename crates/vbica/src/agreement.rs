@@ -4,7 +4,7 @@ use ndarray::{Array2, Axis, concatenate, s};
 use rayon::prelude::*;
 
 use crate::data::{Moments, Sample};
-use crate::independent::pass::Exact;
+use crate::kind::Scoring;
 use crate::{Error, Inference, Model, Stability};
 
 /// Each cluster's mean agreement with the other models, on the sample. Empty if there are none.
@@ -19,7 +19,7 @@ pub(crate) fn stability(
     let models: Vec<&Model> = std::iter::once(model).chain(others).collect();
     let found = models
         .par_iter()
-        .map(|model| model.infer(sample.values.view(), Exact::Nowhere))
+        .map(|model| model.explain(sample.data(), Scoring::Rough))
         .collect::<Result<Vec<_>, _>>()?;
     let share = 1.0 / others.len() as f64;
     let of_cluster = |(c, cluster): (usize, &crate::Cluster)| {

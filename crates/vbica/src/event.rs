@@ -40,6 +40,8 @@ pub enum Event {
     AllRows,
     /// Sources were turned by the spacings of their values.
     Polished,
+    /// Elliptical clusters were given a source for every column.
+    Unmixed,
 }
 
 impl fmt::Display for Event {
@@ -59,6 +61,7 @@ impl fmt::Display for Event {
             Self::NoiseModel => "noise model",
             Self::Tails => "tails",
             Self::Sharpened => "sharpened",
+            Self::Unmixed => "unmixed",
             Self::Polished => "polished",
             Self::AllRows => "all rows",
         })

@@ -19,27 +19,39 @@
 //! ```
 
 mod agreement;
+mod arrays;
+mod ascent;
+mod assignment;
+mod charge;
+mod cluster;
+mod contest;
 mod data;
 mod diagnosis;
+mod elliptical;
 mod error;
 mod event;
 mod fit;
 mod independent;
+mod kind;
+mod limits;
 mod model;
 mod options;
 mod outcome;
 mod plan;
 mod priors;
-#[allow(dead_code, unused_imports)]
+mod progress;
+mod spacings;
+mod square;
 mod unmix;
 
+pub use cluster::{Cluster, Gaussian, Source};
 pub use data::Data;
 pub use diagnosis::{Note, Screening};
 pub use error::Error;
 pub use event::Event;
 pub use fit::fit;
 pub use math::{Monitor, Silent};
-pub use model::{Cluster, Gaussian, Inference, Model, Refinement, Source, Statistics};
-pub use options::{Method, NoiseModel, Options, Parts, Tails};
-pub use outcome::{Fit, Restart, Stability, Step};
+pub use model::{Imputation, Inference, Model, Refinement, Statistics};
+pub use options::{Method, NoiseModel, Options, Parts, Shape, Tails};
+pub use outcome::{Alternative, Fit, Restart, Stability, Step};
 pub use priors::Priors;

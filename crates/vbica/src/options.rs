@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Priors};
 
-const MOST_CLUSTERS: usize = 200;
-const MOST_SOURCES: usize = 256;
+pub(crate) const MOST_CLUSTERS: usize = 200;
+pub(crate) const MOST_SOURCES: usize = 256;
 pub(crate) const MOST_GAUSSIANS: usize = 16;
 const MOST_RESTARTS: usize = 1000;
 const MOST_ITERATIONS: usize = 1_000_000;
@@ -20,6 +20,34 @@ pub enum Method {
     Default,
     /// The paper's recipe alone, with its priors.
     Paper,
+}
+
+/// The kind of the clusters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Shape {
+    /// Whichever of the others the evidence prefers; `independent` for the paper's method.
+    #[default]
+    Auto,
+    /// A few independent sources and noise, as in the paper.
+    Independent,
+    /// A full covariance with heavy tails, in columns whose skew has been taken out.
+    Elliptical,
+    /// An independent source for every column, and no noise.
+    Square,
+}
+
+impl Shape {
+    /// Its name in a configuration.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Independent => "independent",
+            Self::Elliptical => "elliptical",
+            Self::Square => "square",
+        }
+    }
 }
 
 /// Which noise levels are shared.
@@ -93,6 +121,8 @@ pub struct Parts {
     pub sharpening: bool,
     /// At the end, turn the sources by the spacings of their values, which see hard edges.
     pub polish: bool,
+    /// Take the skew out of the columns of elliptical clusters.
+    pub warping: bool,
 }
 
 impl Default for Parts {
@@ -105,6 +135,7 @@ impl Default for Parts {
             acceleration: true,
             sharpening: false,
             polish: true,
+            warping: true,
         }
     }
 }
@@ -116,6 +147,14 @@ impl Default for Parts {
 pub struct Options {
     /// How the model is searched for.
     pub method: Method,
+    /// The kind of the clusters.
+    pub shape: Shape,
+    /// Whether the rows are in time order, so that the clusters follow a Markov chain.
+    pub sequence: bool,
+    /// With labels, whether unlabelled rows may form clusters of no known class.
+    pub new_classes: bool,
+    /// What a cluster that touches another must gain, in nats for each cell of the table.
+    pub charge: f64,
     /// Exactly this many clusters. It overrides `max_clusters`.
     pub clusters: Option<usize>,
     /// At most this many clusters.
@@ -154,11 +193,15 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             method: Method::Default,
+            shape: Shape::Auto,
+            sequence: false,
+            new_classes: false,
+            charge: 0.0075,
             clusters: None,
             max_clusters: 20,
             initial_clusters: None,
             sources: None,
-            max_sources: 64,
+            max_sources: MOST_SOURCES,
             gaussians: 3,
             restarts: 4,
             max_iterations: 3000,
@@ -211,10 +254,18 @@ impl Options {
                 ));
             }
         }
-        if !(self.tolerance.is_finite() && self.tolerance >= 0.0) {
+        for (key, value) in [("tolerance", self.tolerance), ("charge", self.charge)] {
+            if !(value.is_finite() && value >= 0.0) {
+                return Err(Error::setting(
+                    key,
+                    format!("must be a finite number, 0 or more, not {value}"),
+                ));
+            }
+        }
+        if self.method == Method::Paper && matches!(self.shape, Shape::Elliptical | Shape::Square) {
             return Err(Error::setting(
-                "tolerance",
-                format!("must be a finite number, 0 or more, not {}", self.tolerance),
+                "shape",
+                "must be `independent` or `auto` for the paper's method",
             ));
         }
         if self.split_threshold.is_nan() || self.split_threshold < 0.0 {

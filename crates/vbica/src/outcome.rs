@@ -24,6 +24,9 @@ pub struct Fit {
     pub trace: Vec<Step>,
     /// Every restart, in the order of their random streams.
     pub restarts: Vec<Restart>,
+    /// The best fit found with each number of clusters that was tried, by rising count.
+    #[serde(default)]
+    pub alternatives: Vec<Alternative>,
     /// For each cluster, how well the other restarts found it too. Empty with one restart.
     pub stability: Vec<Stability>,
     /// What the user should know before trusting the fit.
@@ -41,6 +44,7 @@ impl From<Model> for Fit {
             iterations: 0,
             trace: Vec::new(),
             restarts: Vec::new(),
+            alternatives: Vec::new(),
             stability: Vec::new(),
             notes: Vec::new(),
         }
@@ -63,7 +67,8 @@ pub struct Step {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Restart {
-    /// Its bound on all the rows. Only the chosen restart goes on to the final tolerance.
+    /// Its bound. Only the chosen restart goes on to all the rows and the final tolerance; the
+    /// others stand as far from it as they did in the search.
     pub evidence_bound: f64,
     /// The number of sources in each of its clusters, largest cluster first.
     pub sources: Vec<usize>,
@@ -72,6 +77,20 @@ pub struct Restart {
     /// Whether a source was left bimodal, which ranks a restart below those with none.
     pub bimodal: bool,
     /// Whether its model is the fit's.
+    pub chosen: bool,
+}
+
+/// The best fit found with one number of clusters.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Alternative {
+    /// The number of clusters.
+    pub clusters: usize,
+    /// Its bound, which stands as far from the fit's as it did in the search.
+    pub evidence_bound: f64,
+    /// The bound, less the charge for clusters that touch. The highest is chosen, unless J objects.
+    pub score: f64,
+    /// Whether this is the fit's own count.
     pub chosen: bool,
 }
 

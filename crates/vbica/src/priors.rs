@@ -61,7 +61,7 @@ impl Priors {
             ("priors.gaussian_rate", self.gaussian_rate, 0.1, 0.01),
             ("priors.relevance_shape", self.relevance_shape, 1e-3, 0.1),
             ("priors.relevance_rate", self.relevance_rate, 1e-3, 1e-3),
-            ("priors.centre_precision", self.centre_precision, 1e-3, 1e-3),
+            ("priors.centre_precision", self.centre_precision, 1e-3, 0.1),
             ("priors.noise_shape", self.noise_shape, 1e-3, 1e-3),
             ("priors.noise_rate", self.noise_rate, 1e-3, 1e-9),
         ]

@@ -86,12 +86,16 @@ impl Moments {
         self.weight * (self.weight.ln() - self.ln_volume())
     }
 
+    /// What two groups lose, in nats, by being one Gaussian rather than two.
+    pub(crate) fn joining_loss(&self, other: &Self) -> f64 {
+        self.ln_likelihood() + other.ln_likelihood() - self.pooled(other).ln_likelihood()
+    }
+
     /// What two groups gain, in nats a row, by being two Gaussians rather than one, after the
     /// price of the second one's parameters.
     pub(crate) fn separation(&self, other: &Self) -> f64 {
-        let (pooled, size) = (self.pooled(other), self.mean.len() as f64);
-        let price = 0.25 * (size + 1.0) * (size + 2.0) * pooled.weight.ln().max(0.0);
-        (self.ln_likelihood() + other.ln_likelihood() - pooled.ln_likelihood() - price)
-            / pooled.weight
+        let (weight, size) = (self.weight + other.weight, self.mean.len() as f64);
+        let price = 0.25 * (size + 1.0) * (size + 2.0) * weight.ln().max(0.0);
+        (self.joining_loss(other) - price) / weight
     }
 }

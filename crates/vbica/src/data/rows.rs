@@ -1,15 +1,18 @@
 //! Rows as a pass sees them: a weighted selection from the user's table, which is never copied.
 
 use math::ln_gamma;
-use ndarray::{Array2, ArrayView1, ArrayView2, Ix2};
+use ndarray::{Array2, ArrayView1};
 use rayon::prelude::*;
 
+use super::grain::Cell;
 use super::scaling::Scaling;
-use super::table::{Data, View};
+use super::table::Data;
 use crate::Error;
 
 /// The largest standardised value that can be computed with.
 const FARTHEST: f64 = 1e12;
+/// A row at this many times the usual squared distance has no part in a first guess.
+const WILD: f64 = 50.0;
 /// The width of the background, in standard deviations of the data. Its tails are Cauchy's, so
 /// that it suits wild rows of any size.
 const BACKGROUND_SCALE: f64 = 3.0;
@@ -32,18 +35,31 @@ pub(crate) struct Row {
     pub(crate) background: f64,
     /// Its place in the table.
     pub(crate) index: u32,
+    /// How many of its cells are exact.
     pub(crate) observed: u16,
+    /// Whether a cell that has a value is not exact.
+    pub(crate) censored: bool,
     /// Whether there are dependences, and it has every column that they involve.
     pub(crate) dependent: bool,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rows<'a> {
-    values: View<'a, Ix2>,
+    pub(crate) data: Data<'a>,
     pub(crate) scaling: &'a Scaling,
     pub(crate) list: Vec<Row>,
     pub(crate) weight: f64,
+    /// Whether any cell is not exact.
     pub(crate) has_gaps: bool,
+}
+
+fn read(data: &Data, scaling: &Scaling, row: usize, column: usize) -> Cell {
+    match (data.values[(row, column)], data.mark(row, column)) {
+        (value, _) if value.is_nan() => Cell::Gap,
+        (_, ..0) => Cell::Below,
+        (_, 1..) => Cell::Above,
+        (value, 0) => scaling.grains[column].read(value),
+    }
 }
 
 impl<'a> Rows<'a> {
@@ -51,15 +67,28 @@ impl<'a> Rows<'a> {
     pub(crate) fn new(data: Data<'a>, scaling: &'a Scaling) -> Result<Self, Error> {
         let involved = scaling.involved();
         let backgrounds: Vec<_> = (0..=scaling.columns()).map(background).collect();
+        let plain = !data.has_marks() && scaling.grains.iter().all(|grain| grain.piles.is_empty());
         let describe = |index: usize| {
+            let (mut censored, mut limits) = (false, 0.0);
             let (mut observed, mut square, mut dependent) =
                 (0, 0.0, !scaling.dependences.is_empty());
             for (n, value) in data.values.row(index).iter().enumerate() {
                 if value.is_nan() {
                     dependent &= !involved[n];
+                    continue;
+                }
+                square += ((value - scaling.offset[n]) / scaling.scale[n]).powi(2);
+                match if plain {
+                    Cell::Exact
                 } else {
-                    observed += 1;
-                    square += ((value - scaling.offset[n]) / scaling.scale[n]).powi(2);
+                    read(&data, scaling, index, n)
+                } {
+                    Cell::Exact => observed += 1,
+                    cell => {
+                        dependent &= !involved[n];
+                        censored = true;
+                        limits += f64::from(cell != Cell::Gap);
+                    }
                 }
             }
             let hidden = if dependent {
@@ -69,7 +98,8 @@ impl<'a> Rows<'a> {
             };
             let near = square <= FARTHEST * FARTHEST;
             let background = if near {
-                backgrounds[observed - hidden](square)
+                // At most half of the background lies beyond a limit.
+                backgrounds[observed - hidden](square) - limits * std::f64::consts::LN_2
             } else {
                 f64::NAN
             };
@@ -78,6 +108,7 @@ impl<'a> Rows<'a> {
                 background,
                 index: index as u32,
                 observed: observed as u16,
+                censored,
                 dependent,
             }
         };
@@ -101,16 +132,16 @@ impl<'a> Rows<'a> {
                 value: values[column],
             });
         }
-        Ok(Self::from_list(data.values, scaling, list))
+        Ok(Self::from_list(data, scaling, list))
     }
 
-    fn from_list(values: ArrayView2<'a, f64>, scaling: &'a Scaling, list: Vec<Row>) -> Self {
+    fn from_list(data: Data<'a>, scaling: &'a Scaling, list: Vec<Row>) -> Self {
         let weight = list.iter().map(|row| row.weight).sum();
         let has_gaps = list
             .iter()
             .any(|row| usize::from(row.observed) < scaling.columns());
         Self {
-            values,
+            data,
             scaling,
             list,
             weight,
@@ -120,8 +151,8 @@ impl<'a> Rows<'a> {
 
     /// The same rows without those that have no values, which say nothing about a model.
     pub(crate) fn informative(mut self) -> Self {
-        self.list.retain(|row| row.observed > 0);
-        Self::from_list(self.values, self.scaling, self.list)
+        self.list.retain(|row| row.observed > 0 || row.censored);
+        Self::from_list(self.data, self.scaling, self.list)
     }
 
     /// The rows at these places, each with a new weight.
@@ -132,7 +163,7 @@ impl<'a> Rows<'a> {
                 ..self.list[at]
             })
             .collect();
-        Self::from_list(self.values, self.scaling, list)
+        Self::from_list(self.data, self.scaling, list)
     }
 
     pub(crate) fn columns(&self) -> usize {
@@ -143,18 +174,90 @@ impl<'a> Rows<'a> {
         self.list.iter().map(|row| row.weight).collect()
     }
 
+    /// The rows' weights, but 0 for wild rows, unless all are.
+    pub(crate) fn tame_weights(&self) -> Vec<f64> {
+        let limit = WILD * self.columns() as f64;
+        let if_tame = |row| {
+            let square: f64 = (0..self.columns())
+                .map(|n| self.value(row, n).powi(2))
+                .filter(|square| !square.is_nan())
+                .sum();
+            if square < limit { row.weight } else { 0.0 }
+        };
+        let tame: Vec<f64> = self.list.iter().map(if_tame).collect();
+        if tame.iter().any(|&weight| weight > 0.0) {
+            tame
+        } else {
+            self.weights()
+        }
+    }
+
     /// A row's cells, in the data's units.
     #[inline(always)]
     pub(crate) fn cells(&self, row: &Row) -> ArrayView1<'_, f64> {
-        self.values.row(row.index as usize)
+        self.data.values.row(row.index as usize)
     }
 
-    /// Standardised copies of the rows, with NaN in the gaps.
-    pub(crate) fn standardised(&self) -> Array2<f64> {
+    /// Rows × columns: a copy of all their cells, in the data's units.
+    pub(crate) fn recorded(&self) -> Array2<f64> {
+        let mut cells = Array2::zeros((self.list.len(), self.columns()));
+        cells
+            .rows_mut()
+            .into_iter()
+            .zip(&self.list)
+            .for_each(|(mut cells, row)| cells.assign(&self.cells(row)));
+        cells
+    }
+
+    /// What a cell's value says of the true one.
+    pub(crate) fn read(&self, row: &Row, column: usize) -> Cell {
+        if usize::from(row.observed) == self.columns() {
+            return Cell::Exact;
+        }
+        read(&self.data, self.scaling, row.index as usize, column)
+    }
+
+    /// A cell's standardised value, whatever it says.
+    pub(crate) fn value(&self, row: &Row, column: usize) -> f64 {
         let Scaling { offset, scale, .. } = self.scaling;
+        (self.data.values[(row.index as usize, column)] - offset[column]) / scale[column]
+    }
+
+    /// The standardised limit that a censored cell lies beyond: above it if `side` is 1, and below
+    /// if it is −1. A pile also holds the values that were rounded to it.
+    pub(crate) fn limit(&self, row: &Row, column: usize, side: f64) -> f64 {
+        let is_pile = self.data.mark(row.index as usize, column) == 0;
+        let step = self.scaling.grains[column].step / self.scaling.scale[column];
+        self.value(row, column) - if is_pile { 0.5 * side * step } else { 0.0 }
+    }
+
+    /// Standardised copies of the rows, with NaN in every cell that is not exact.
+    pub(crate) fn standardised(&self) -> Array2<f64> {
         Array2::from_shape_fn((self.list.len(), self.columns()), |(at, n)| {
-            (self.values[(self.list[at].index as usize, n)] - offset[n]) / scale[n]
+            match self.read(&self.list[at], n) {
+                Cell::Exact => self.value(&self.list[at], n),
+                _ => f64::NAN,
+            }
         })
+    }
+
+    /// The known class of the row at a place.
+    pub(crate) fn label(&self, at: usize) -> Option<usize> {
+        self.data.label(self.list[at].index as usize)
+    }
+
+    /// Whether the row at a place comes straight after the one before it in time.
+    pub(crate) fn follows(&self, at: usize) -> bool {
+        at > 0
+            && self.data.follows(
+                self.list[at].index as usize,
+                self.list[at - 1].index as usize,
+            )
+    }
+
+    /// The rows at a range of places.
+    pub(crate) fn part(&self, places: std::ops::Range<usize>) -> Self {
+        Self::from_list(self.data, self.scaling, self.list[places].to_vec())
     }
 
     /// What turns one row's log density from standardised units into the data's.
@@ -165,12 +268,8 @@ impl<'a> Rows<'a> {
             if usize::from(row.observed) == logs.len() {
                 return complete;
             }
-            self.cells(row)
-                .iter()
-                .zip(&logs)
-                .filter(|(value, _)| !value.is_nan())
-                .map(|(_, ln)| ln)
-                .sum()
+            let exact = (0..logs.len()).filter(|&n| self.read(row, n) == Cell::Exact);
+            exact.map(|n| logs[n]).sum()
         }
     }
 

@@ -8,53 +8,141 @@ use ndarray_rand::rand::seq::index;
 
 use super::table::Data;
 
-/// Distinct rows, each weighted by its repeats, so that a search cannot tell a repeat from a weight.
+/// A sequence is sampled in runs of this many rows, long enough to show how long clusters last.
+const RUN: usize = 250;
+/// A sample holds at least this many rows of each class, or all that it has.
+const ROWS_OF_A_CLASS: usize = 20;
+/// Once repeats are discounted, no row counts for more than this many: too few to be a cluster.
+const MOST_COPIES: f64 = 4.0;
+
+/// Some of a table's rows. Outside a sequence they are distinct, each weighted by its repeats, so
+/// that a search cannot tell a repeat from a weight.
 pub(crate) struct Sample {
     pub(crate) values: Array2<f64>,
     pub(crate) weights: Array1<f64>,
-    /// Whether it stands for every row.
+    labels: Option<Vec<Option<usize>>>,
+    stretches: Vec<usize>,
+    marks: Option<Array2<i8>>,
+    /// How many rows were drawn, repeats included.
+    pub(crate) drawn: usize,
+    /// Whether every row was drawn.
     pub(crate) whole: bool,
 }
 
 impl Sample {
-    pub(crate) fn draw(data: Data, limit: usize, random: &mut Random) -> Self {
+    pub(crate) fn draw(data: Data, limit: usize, sequence: bool, random: &mut Random) -> Self {
         let mut rows = data.counted();
         let whole = rows.len() <= limit;
         if !whole {
-            rows = index::sample(random, rows.len(), limit)
-                .into_iter()
-                .map(|at| rows[at])
-                .collect();
-            rows.sort_unstable();
+            rows = if sequence {
+                in_runs(&rows, limit)
+            } else {
+                at_random(&rows, limit, data, random)
+            };
         }
-        let (mut distinct, mut weights, mut places) = (Vec::new(), Vec::new(), HashMap::new());
-        for row in rows {
-            let bits: Vec<u64> = data
-                .values
-                .row(row)
-                .iter()
-                .map(|value| value.to_bits())
-                .collect();
-            let place = *places.entry(bits).or_insert(distinct.len());
-            if place == distinct.len() {
-                distinct.push(row);
-                weights.push(0.0);
-            }
-            weights[place] += data.weight(row);
+        let (drawn, columns) = (rows.len(), data.values.ncols());
+        let (rows, weights) = if sequence {
+            let weights = rows.iter().map(|&row| data.weight(row)).collect();
+            (rows, weights)
+        } else {
+            distinct(&rows, data)
+        };
+        let mut stretches = vec![0; rows.len()];
+        for at in 1..rows.len() {
+            stretches[at] = stretches[at - 1] + usize::from(!data.follows(rows[at], rows[at - 1]));
         }
-        let values = data
-            .values
-            .select(Axis(0), &distinct)
-            .as_standard_layout()
-            .into_owned();
+        let mark = |(at, n): (usize, usize)| data.mark(rows[at], n);
         Self {
-            values,
+            values: data
+                .values
+                .select(Axis(0), &rows)
+                .as_standard_layout()
+                .into_owned(),
             weights: weights.into(),
+            labels: data
+                .labels
+                .map(|labels| rows.iter().map(|&row| labels[row]).collect()),
+            stretches,
+            marks: data
+                .has_marks()
+                .then(|| Array2::from_shape_fn((rows.len(), columns), mark)),
+            drawn,
             whole,
         }
     }
 
     pub(crate) fn data(&self) -> Data<'_> {
-        Data::new(self.values.view()).with_weights(self.weights.view())
+        let data = Data::new(self.values.view())
+            .with_weights(self.weights.view())
+            .in_stretches(&self.stretches);
+        let data = self
+            .labels
+            .as_ref()
+            .map_or(data, |labels| data.labelled(labels));
+        self.marks
+            .as_ref()
+            .map_or(data, |marks| data.censored(marks.view()))
     }
+
+    /// Makes the usual row count once, since a copy of a row is no evidence of structure. Returns
+    /// whether that changed a weight.
+    pub(crate) fn discount_repeats(&mut self) -> bool {
+        let mut sorted = self.weights.to_vec();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let usual = sorted[(sorted.len() - 1) / 2].max(1.0);
+        self.weights
+            .mapv_inplace(|weight| (weight / usual).min(MOST_COPIES));
+        usual > 1.0 || sorted[sorted.len() - 1] > MOST_COPIES
+    }
+}
+
+fn at_random(rows: &[usize], limit: usize, data: Data, random: &mut Random) -> Vec<usize> {
+    let mut drawn: Vec<usize> = index::sample(random, rows.len(), limit)
+        .into_iter()
+        .map(|at| rows[at])
+        .collect();
+    let mut counts = HashMap::new();
+    for class in drawn.iter().filter_map(|&row| data.label(row)) {
+        *counts.entry(class).or_insert(0) += 1;
+    }
+    for (&row, class) in rows.iter().filter_map(|row| Some((row, data.label(*row)?))) {
+        let count = counts.entry(class).or_insert(0);
+        if *count < ROWS_OF_A_CLASS {
+            *count += 1;
+            drawn.push(row);
+        }
+    }
+    drawn.sort_unstable();
+    drawn.dedup();
+    drawn
+}
+
+/// Runs of consecutive rows, spread evenly over the table.
+fn in_runs(rows: &[usize], limit: usize) -> Vec<usize> {
+    let runs = limit.div_ceil(RUN);
+    let run = |at: usize| &rows[at * rows.len() / runs..][..limit / runs];
+    (0..runs).flat_map(run).copied().collect()
+}
+
+/// The first of each set of equal rows, and the set's weight.
+fn distinct(rows: &[usize], data: Data) -> (Vec<usize>, Vec<f64>) {
+    let (mut firsts, mut weights, mut places) = (Vec::new(), Vec::new(), HashMap::new());
+    for &row in rows {
+        let cells = data.values.row(row).into_iter().enumerate();
+        let mut bits: Vec<u64> = cells.clone().map(|(_, value)| value.to_bits()).collect();
+        bits.extend(
+            cells
+                .filter(|_| data.has_marks())
+                .map(|(n, _)| data.mark(row, n) as u64),
+        );
+        let place = *places
+            .entry((bits, data.label(row)))
+            .or_insert(firsts.len());
+        if place == firsts.len() {
+            firsts.push(row);
+            weights.push(0.0);
+        }
+        weights[place] += data.weight(row);
+    }
+    (firsts, weights)
 }

@@ -1,14 +1,16 @@
 //! Standardising the columns, and what the data's precision and rank say about the noise.
 
 use math::{LN_2PI, linalg};
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
+use super::extra::is_extra;
+use super::grain::{Cell, Grain, quantile};
 use super::moments::{Moments, NOISE_FLOOR};
 use super::sample::Sample;
 use super::table::Data;
 use crate::Error;
 
-/// The variance of rounding to whole numbers.
+/// The variance of rounding to a step of 1.
 const ROUNDING_VARIANCE: f64 = 1.0 / 12.0;
 /// A cell counts towards its column's spread if it is within `REACH` times the `BULK` quantile of
 /// the distances from the median.
@@ -16,6 +18,14 @@ const BULK: f64 = 0.9;
 const REACH: f64 = 10.0;
 /// A column's weight in an exact dependence counts from this size on.
 const INVOLVED: f64 = 1e-4;
+/// A direction holds only rounding if its variance is below this multiple of the rounding's.
+const ONLY_ROUNDING: f64 = 1.5;
+/// With a variance above this, the direction is only that of some coarse columns.
+const THIN: f64 = 0.005;
+/// A column is coarse if its step is this many deviations.
+const COARSE: f64 = 0.5;
+/// Nearly all of a column lies in a range of this many deviations.
+const RANGE: f64 = 4.0;
 
 /// The map from the data's units to those of the priors.
 #[derive(Clone, Debug)]
@@ -24,17 +34,21 @@ pub(crate) struct Scaling {
     pub(crate) scale: Array1<f64>,
     /// The largest noise precision of each standardised column.
     pub(crate) ceiling: Array1<f64>,
-    /// Orthonormal directions, one per row, in which the standardised data do not vary at all.
+    /// Orthonormal directions, one per row, in which the standardised data vary by no more than
+    /// their rounding.
     pub(crate) dependences: Array2<f64>,
+    /// Whether any of them holds rounding, rather than nothing.
+    pub(crate) rounded: bool,
+    pub(crate) grains: Vec<Grain>,
 }
 
 impl Scaling {
     pub(crate) fn new(data: Data, sample: &Sample) -> Result<Self, Error> {
         let columns = data.values.ncols();
-        let (mut offset, mut scale, mut whole) = (
+        let (mut offset, mut scale, mut grains) = (
             Array1::zeros(columns),
             Array1::zeros(columns),
-            vec![false; columns],
+            Vec::with_capacity(columns),
         );
         for column in 0..columns {
             let mut cells = cells_of(sample.data(), column);
@@ -44,8 +58,10 @@ impl Scaling {
             if cells.is_empty() {
                 return Err(Error::EmptyColumn { column });
             }
-            whole[column] = cells.iter().all(|cell| cell.0.fract() == 0.0);
-            (offset[column], scale[column]) = centre_and_spread(cells);
+            (offset[column], scale[column]) = centre_and_spread(&mut cells);
+            grains.push(Grain::of(
+                &cells.iter().map(|cell| cell.0).collect::<Vec<_>>(),
+            ));
         }
         // A constant column has no scale of its own; it becomes one of the dependences.
         let varying: Vec<f64> = scale
@@ -54,28 +70,60 @@ impl Scaling {
             .map(|scale| scale.ln())
             .collect();
         let typical = (varying.iter().sum::<f64>() / varying.len().max(1) as f64).exp();
-        let ceiling = Array1::from_shape_fn(columns, |n| match scale[n] {
-            scale if whole[n] && scale > 0.0 => {
-                (scale * scale / ROUNDING_VARIANCE).min(1.0 / NOISE_FLOOR)
-            }
-            _ => 1.0 / NOISE_FLOOR,
-        });
         let constant: Vec<usize> = (0..columns).filter(|&n| scale[n] == 0.0).collect();
         scale.mapv_inplace(|scale| if scale > 0.0 { scale } else { typical });
         let mut scaling = Self {
             offset,
             scale,
-            ceiling,
-            dependences: Array2::zeros((0, columns)),
+            ceiling: Array1::zeros(columns),
+            dependences: Array2::from_shape_fn((constant.len(), columns), |(i, n)| {
+                f64::from(constant[i] == n)
+            }),
+            rounded: false,
+            grains,
         };
-        scaling.dependences = scaling
-            .find_dependences(sample.values.view())
-            .unwrap_or_else(|| {
-                Array2::from_shape_fn((constant.len(), columns), |(i, n)| {
-                    f64::from(constant[i] == n)
-                })
-            });
+        scaling.ceiling = (0..columns)
+            .map(|n| 1.0 / scaling.rounding(n).max(NOISE_FLOOR))
+            .collect();
+        scaling.find_extra_cells(sample.values.view());
+        if let Some(found) = scaling.find_dependences(sample.values.view()) {
+            (scaling.dependences, scaling.rounded) = found;
+        }
         Ok(scaling)
+    }
+
+    /// Makes gaps of the piles at a column's end that are no limit.
+    fn find_extra_cells(&mut self, values: ArrayView2<f64>) {
+        let mut rows = None;
+        for (n, grain) in self.grains.iter_mut().enumerate() {
+            for pile in &mut grain.piles {
+                let rows = rows.get_or_insert_with(|| (&values - &self.offset) / &self.scale);
+                if is_extra(
+                    rows.view(),
+                    n,
+                    (pile.value - self.offset[n]) / self.scale[n],
+                ) {
+                    pile.means = Cell::Gap;
+                }
+            }
+        }
+    }
+
+    /// Whether some column has so few steps that a source could follow them.
+    pub(crate) fn is_coarse(&self) -> bool {
+        (self.grains.iter().zip(&self.scale)).any(|(grain, scale)| grain.step > COARSE * scale)
+    }
+
+    /// The variance of a standardised column's rounding.
+    pub(crate) fn rounding(&self, column: usize) -> f64 {
+        ROUNDING_VARIANCE * (self.grains[column].step / self.scale[column]).powi(2)
+    }
+
+    /// Whether the columns are recorded so finely that no two of this many rows would be equal by chance.
+    pub(crate) fn is_fine_for(&self, rows: f64) -> bool {
+        let values = |(grain, scale): (&Grain, &f64)| (RANGE * scale / grain.step).max(1.0).ln();
+        let piled = self.grains.iter().all(|grain| !grain.piles.is_empty());
+        !piled && self.grains.iter().zip(&self.scale).map(values).sum::<f64>() > 2.0 * rows.ln()
     }
 
     pub(crate) fn columns(&self) -> usize {
@@ -90,8 +138,18 @@ impl Scaling {
         (&row - &self.offset) / &self.scale
     }
 
+    /// Standardised rows in the data's units, as they would be recorded.
+    pub(crate) fn recorded(&self, mut rows: Array2<f64>) -> Array2<f64> {
+        for (n, mut column) in rows.columns_mut().into_iter().enumerate() {
+            column.mapv_inplace(|cell| self.grains[n].clip(self.offset[n] + self.scale[n] * cell));
+        }
+        rows
+    }
+
+    /// The dependences, and whether any is rounded.
+    ///
     /// `None` if there are too few complete rows to tell a dependence from a lack of rows.
-    fn find_dependences(&self, values: ArrayView2<f64>) -> Option<Array2<f64>> {
+    fn find_dependences(&self, values: ArrayView2<f64>) -> Option<(Array2<f64>, bool)> {
         let columns = self.columns();
         let (mut cells, mut weights) = (Vec::new(), Vec::new());
         for row in values
@@ -109,18 +167,26 @@ impl Scaling {
         }
         let complete = Array2::from_shape_vec((weights.len(), columns), cells).ok()?;
         let eigen = linalg::eigen(Moments::of(complete.view(), &weights).covariance.view())?;
-        let rank = eigen
-            .values
-            .iter()
-            .filter(|&&value| value > NOISE_FLOOR)
-            .count();
-        (rank > 0).then(|| {
-            eigen
-                .vectors
-                .slice(s![.., rank..])
-                .t()
-                .as_standard_layout()
-                .into_owned()
+        let rounding: Array1<f64> = (0..columns).map(|n| self.rounding(n)).collect();
+        // In few rows the thinnest direction is thinner than it should be, by chance.
+        let chance = (1.0 - (columns as f64 / weights.len() as f64).sqrt()).powi(2);
+        let is_flat = |&m: &usize| {
+            let rounding = eigen.vectors.column(m).pow2().dot(&rounding);
+            let limit = if chance > 0.25 {
+                THIN.min(ONLY_ROUNDING * rounding)
+            } else {
+                0.0
+            };
+            eigen.values[m] <= limit.max(NOISE_FLOOR)
+        };
+        let flat: Vec<usize> = (0..columns).filter(is_flat).collect();
+        let rounded = flat.iter().any(|&m| eigen.values[m] > NOISE_FLOOR);
+        let normal = |(i, n): (usize, usize)| eigen.vectors[(n, flat[i])];
+        (flat.len() < columns).then(|| {
+            (
+                Array2::from_shape_fn((flat.len(), columns), normal),
+                rounded,
+            )
         })
     }
 
@@ -183,23 +249,9 @@ fn cells_of(data: Data, column: usize) -> Vec<(f64, f64)> {
         .collect()
 }
 
-fn quantile(cells: &mut [(f64, f64)], share: f64) -> f64 {
-    cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let mut left = share * cells.iter().map(|cell| cell.1).sum::<f64>();
-    let reached = |cell: &&(f64, f64)| {
-        left -= cell.1;
-        left <= 0.0
-    };
-    cells
-        .iter()
-        .find(reached)
-        .unwrap_or(&cells[cells.len() - 1])
-        .0
-}
-
-/// The mean and standard deviation of a column without its wild values.
-fn centre_and_spread(mut cells: Vec<(f64, f64)>) -> (f64, f64) {
-    let median = quantile(&mut cells, 0.5);
+/// The mean and standard deviation of a column without its wild values. It sorts the cells.
+fn centre_and_spread(cells: &mut [(f64, f64)]) -> (f64, f64) {
+    let median = quantile(cells, 0.5);
     let mut distances: Vec<_> = cells
         .iter()
         .map(|(value, weight)| ((value - median).abs(), *weight))
@@ -210,7 +262,7 @@ fn centre_and_spread(mut cells: Vec<(f64, f64)>) -> (f64, f64) {
     }
     let unit = quantile(&mut distances, BULK);
     let (mut total, mut sum, mut squares) = (0.0, 0.0, 0.0);
-    for (value, weight) in cells {
+    for &mut (value, weight) in cells {
         let deviation = (value - median) / unit;
         if deviation.abs() <= REACH {
             total += weight;

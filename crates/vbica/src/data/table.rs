@@ -16,6 +16,9 @@ pub(crate) type View<'a, D> = ArrayBase<ViewRepr<&'a f64>, D, f64>;
 pub struct Data<'a> {
     pub(crate) values: View<'a, Ix2>,
     weights: Option<View<'a, Ix1>>,
+    pub(crate) labels: Option<&'a [Option<usize>]>,
+    stretches: Option<&'a [usize]>,
+    marks: Option<ArrayBase<ViewRepr<&'a i8>, Ix2, i8>>,
 }
 
 impl<'a> Data<'a> {
@@ -27,6 +30,9 @@ impl<'a> Data<'a> {
         Self {
             values,
             weights: None,
+            labels: None,
+            stretches: None,
+            marks: None,
         }
     }
 
@@ -36,6 +42,73 @@ impl<'a> Data<'a> {
             weights: Some(weights),
             ..self
         }
+    }
+
+    /// Gives each row's class where it is known, counted from 0. A class may hold several clusters.
+    pub fn labelled(self, labels: &'a [Option<usize>]) -> Self {
+        Self {
+            labels: Some(labels),
+            ..self
+        }
+    }
+
+    /// Gives each row's stretch, such as its epoch or subject. In a sequence, a row follows the
+    /// one before it only if both have the same.
+    pub fn in_stretches(self, stretches: &'a [usize]) -> Self {
+        Self {
+            stretches: Some(stretches),
+            ..self
+        }
+    }
+
+    /// Marks the cells that are only limits: negative where the true value is below the cell's,
+    /// positive where it is above, and 0 elsewhere.
+    pub fn censored(self, marks: ArrayView2<'a, i8>) -> Self {
+        Self {
+            marks: Some(marks),
+            ..self
+        }
+    }
+
+    /// The same rows, without weights or labels.
+    pub(crate) fn plain(self) -> Self {
+        Self {
+            weights: None,
+            labels: None,
+            ..self
+        }
+    }
+
+    pub(crate) fn label(&self, row: usize) -> Option<usize> {
+        self.labels.and_then(|labels| labels[row])
+    }
+
+    /// The classes that some row has, rising.
+    pub(crate) fn classes(&self) -> Vec<Option<usize>> {
+        let mut classes: Vec<_> = self
+            .labels
+            .iter()
+            .copied()
+            .flatten()
+            .copied()
+            .filter(Option::is_some)
+            .collect();
+        classes.sort_unstable();
+        classes.dedup();
+        classes
+    }
+
+    pub(crate) fn has_marks(&self) -> bool {
+        self.marks.is_some()
+    }
+
+    pub(crate) fn mark(&self, row: usize, column: usize) -> i8 {
+        self.marks.map_or(0, |marks| marks[(row, column)].signum())
+    }
+
+    /// Whether `row` comes straight after `earlier` in time.
+    pub(crate) fn follows(&self, row: usize, earlier: usize) -> bool {
+        row == earlier + 1 && self.stretches.is_none_or(|ids| ids[row] == ids[earlier])
     }
 
     pub(crate) fn weight(&self, row: usize) -> f64 {
@@ -49,22 +122,33 @@ impl<'a> Data<'a> {
                 "the table has {rows} rows and {columns} columns; the model takes 1 to {MOST_COLUMNS} columns and up to {MOST_ROWS} rows, one row per observation"
             )));
         }
-        if let Some(weights) = self.weights {
-            if weights.len() != rows {
+        let lengths = [
+            ("weights", self.weights.map(|weights| weights.len())),
+            ("labels", self.labels.map(<[_]>::len)),
+            ("stretches", self.stretches.map(<[_]>::len)),
+        ];
+        for (what, length) in lengths {
+            if let Some(length) = length.filter(|&length| length != rows) {
                 return Err(Error::Shape(format!(
-                    "there are {} weights for {rows} rows; give one per row",
-                    weights.len()
+                    "there are {length} {what} for {rows} rows; give one per row"
                 )));
             }
-            if let Some(row) = weights
-                .iter()
-                .position(|weight| !(0.0..=LARGEST_WEIGHT).contains(weight))
-            {
-                return Err(Error::Weight {
-                    row,
-                    value: weights[row],
-                });
-            }
+        }
+        if self
+            .marks
+            .is_some_and(|marks| marks.dim() != (rows, columns))
+        {
+            return Err(Error::Shape(format!(
+                "the marks of censored cells do not have the table's {rows} rows and {columns} columns; give one per cell"
+            )));
+        }
+        if let Some(row) =
+            (0..rows).find(|&row| !(0.0..=LARGEST_WEIGHT).contains(&self.weight(row)))
+        {
+            return Err(Error::Weight {
+                row,
+                value: self.weight(row),
+            });
         }
         if self
             .values

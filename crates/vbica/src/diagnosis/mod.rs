@@ -2,11 +2,15 @@
 //!
 //! The command and Python both show these notes, so they say the same of the same rows.
 
+mod limits;
 mod note;
+mod recording;
 mod review;
 mod screening;
 mod suspects;
 mod words;
 
+pub(crate) use limits::of_limits;
 pub use note::Note;
+pub(crate) use recording::of_recording;
 pub use screening::Screening;

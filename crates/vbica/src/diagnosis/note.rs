@@ -59,6 +59,42 @@ pub enum Note {
         /// Its number of columns.
         columns: usize,
     },
+    /// Some columns are linear functions of the others, but for their rounding.
+    RoundedRank {
+        /// The rank that the table would have without rounding.
+        rank: usize,
+        /// Its number of columns.
+        columns: usize,
+    },
+    /// Cells pile up at these (column, value), a floor or a ceiling. They count as censored.
+    Censored(Vec<(usize, f64)>),
+    /// Cells pile up at these (column, value), which is no limit. They count as gaps.
+    Piled(Vec<(usize, f64)>),
+    /// These columns hold only two values each.
+    TwoValues(Vec<usize>),
+    /// Many rows are copies of others, so the search counted the usual row once.
+    Repeats {
+        /// The rows that were looked at.
+        rows: usize,
+        /// How many of them differ.
+        distinct: usize,
+    },
+    /// The bound alone prefers another number of clusters.
+    Overruled {
+        /// Whether J decided against it, rather than the charge.
+        by_j: bool,
+        /// That number.
+        clusters: usize,
+        /// How much higher its bound is.
+        nats: f64,
+    },
+    /// Another number of clusters scores nearly as well.
+    CloseChoice {
+        /// That number.
+        clusters: usize,
+        /// How much lower its score is.
+        nats: f64,
+    },
     /// The iteration limit ended the fit.
     NotConverged,
     /// J, not the bound, decided this many splits.
@@ -100,6 +136,37 @@ impl Note {
             Self::Rank { rank, columns } => format!(
                 "The {columns} columns have rank {rank}: some are exact combinations of others. The model allows for that, and its densities are within that subspace."
             ),
+            Self::RoundedRank { rank, columns } => format!(
+                "But for their rounding, the {columns} columns have rank {rank}: some are combinations of others. The model allows for that, and its densities are within that subspace."
+            ),
+            Self::Censored(which) => format!(
+                "Many cells hold a column's lowest or highest value: {}. Each is taken as a limit that the true value lies beyond, so the piles form no clusters of their own.",
+                piles(which, names)
+            ),
+            Self::Piled(which) => format!(
+                "Far more cells hold one value than those beside it: {}. It looks like a code, a default or extra zeros, so those cells are treated as gaps.",
+                piles(which, names)
+            ),
+            Self::TwoValues(which) => format!(
+                "There are only two values in the {}. Each is modelled as a rounded measurement; to see the clusters without a yes-or-no column, leave it out (--ignore).",
+                columns(which, names)
+            ),
+            Self::Repeats { rows, distinct } => format!(
+                "Only {distinct} of {rows} rows differ: the rest are repeats. A repeat is no evidence of a cluster, so the search discounted them."
+            ),
+            Self::Overruled {
+                by_j: true,
+                clusters,
+                nats,
+            } => format!(
+                "A bimodal source (J above `split_threshold`) decided the number of clusters. The bound alone prefers {clusters}, by {nats:.0} nats. If your sources may really be bimodal, set `split_threshold` to 0."
+            ),
+            Self::Overruled { clusters, nats, .. } => format!(
+                "The charge for each cluster decided their number. The bound alone prefers {clusters}, by {nats:.0} nats, among the counts tried; it tends to cut real groups up. Set `charge` to 0 to follow it."
+            ),
+            Self::CloseChoice { clusters, nats } => format!(
+                "The number of clusters was a close choice: {clusters} scored only {nats:.1} nats lower."
+            ),
             Self::NotConverged => {
                 "The fit did not converge within `max_iterations`; raise it for a settled answer."
                     .to_owned()
@@ -132,6 +199,11 @@ impl Note {
             ),
         }
     }
+}
+
+fn piles(which: &[(usize, f64)], names: &[String]) -> String {
+    let one = |&(n, value): &(usize, f64)| format!("{value} in {}", columns(&[n], names));
+    joined(which.iter().map(one))
 }
 
 fn set_aside(which: &[usize], names: &[String], why: &str) -> String {

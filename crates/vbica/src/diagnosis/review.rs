@@ -47,7 +47,7 @@ impl Fit {
         if self.model.outlier_share().is_none() {
             return Ok(None);
         }
-        let outlier = self.model.apply(data.values)?.outlier;
+        let outlier = self.model.outliers(data)?;
         let rows = outlier.iter().filter(|&&chance| chance > 0.5).count();
         Ok((rows > 0).then_some(Note::Outliers(rows)))
     }

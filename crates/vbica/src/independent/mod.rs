@@ -1,6 +1,9 @@
 //! Clusters of independent sources with noise: the paper's model.
 
-pub(crate) mod ascent;
+pub(crate) mod describe;
+pub(crate) mod file;
+mod gaps;
+pub(crate) mod kind;
 pub(crate) mod pass;
 pub(crate) mod posterior;
 pub(crate) mod run;

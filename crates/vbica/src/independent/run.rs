@@ -2,8 +2,8 @@
 
 use super::tried::{Candidate, Tried};
 use crate::Event;
+use crate::ascent::Ascent;
 use crate::data::Rows;
-use crate::independent::ascent::Ascent;
 use crate::independent::pass::{Pass, Reach};
 use crate::independent::posterior::Posterior;
 use crate::plan::Plan;
@@ -170,7 +170,8 @@ impl<'a> Run<'a> {
             let full = settled || (ascent.steps() >= 4 && ascent.steps().is_power_of_two());
             let (before, proposal) = (
                 self.bound,
-                ascent.propose(&self.posterior, &self.pass.sums, self.plan.context),
+                self.posterior
+                    .proposal(&self.pass.sums, self.plan.context, &mut ascent),
             );
             if !self.step_to(
                 proposal,

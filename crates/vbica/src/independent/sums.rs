@@ -89,6 +89,39 @@ impl ClusterSums {
             .resize(self.cross.nrows() * packed_len(self.cross.ncols()), 0.0);
     }
 
+    /// Every number, in a fixed order. Those that only uneven cells have come last.
+    pub(crate) fn numbers(&mut self) -> Vec<&mut f64> {
+        let mut numbers = vec![&mut self.weight, &mut self.dependent, &mut self.tail_logs];
+        numbers.extend(
+            self.gaussians
+                .iter_mut()
+                .flat_map(|sums| [&mut sums.rows, &mut sums.values, &mut sums.squares]),
+        );
+        numbers.extend(
+            [
+                &mut self.cells,
+                &mut self.scales,
+                &mut self.squares,
+                &mut self.score_squares,
+            ]
+            .into_iter()
+            .flatten(),
+        );
+        numbers.extend(
+            [
+                &mut self.cross,
+                &mut self.common,
+                &mut self.covariance,
+                &mut self.score,
+                &mut self.stiffness,
+            ]
+            .into_iter()
+            .flatten(),
+        );
+        numbers.extend(&mut self.by_column);
+        numbers
+    }
+
     fn add(&mut self, other: &Self) {
         fn add_all(totals: &mut [f64], terms: &[f64]) {
             totals
@@ -152,51 +185,5 @@ impl Sums {
                 .sum(),
             logs: self.clusters.iter().map(|cluster| cluster.tail_logs).sum(),
         }
-    }
-
-    pub(crate) fn expect_uneven_cells(&mut self) {
-        self.clusters
-            .iter_mut()
-            .for_each(ClusterSums::expect_uneven_cells);
-    }
-
-    /// Every number, in a fixed order. Those that only uneven cells have come last.
-    pub(crate) fn numbers(&mut self) -> Vec<&mut f64> {
-        let (mut numbers, mut uneven) = (
-            vec![&mut self.background, &mut self.ln_normalisers],
-            Vec::new(),
-        );
-        for sums in &mut self.clusters {
-            numbers.extend([&mut sums.weight, &mut sums.dependent, &mut sums.tail_logs]);
-            numbers.extend(
-                sums.gaussians
-                    .iter_mut()
-                    .flat_map(|sums| [&mut sums.rows, &mut sums.values, &mut sums.squares]),
-            );
-            numbers.extend(
-                [
-                    &mut sums.cells,
-                    &mut sums.scales,
-                    &mut sums.squares,
-                    &mut sums.score_squares,
-                ]
-                .into_iter()
-                .flatten(),
-            );
-            numbers.extend(
-                [
-                    &mut sums.cross,
-                    &mut sums.common,
-                    &mut sums.covariance,
-                    &mut sums.score,
-                    &mut sums.stiffness,
-                ]
-                .into_iter()
-                .flatten(),
-            );
-            uneven.extend(&mut sums.by_column);
-        }
-        numbers.extend(uneven);
-        numbers
     }
 }

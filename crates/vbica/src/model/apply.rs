@@ -1,16 +1,27 @@
-//! Applying a model to rows. Each row's result does not depend on the others.
+//! Applying a model to rows: score them, assign them, then read their sources.
+//!
+//! Outside a sequence, each row's result does not depend on the others.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2, Axis};
+use std::ops::Range;
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
-use super::describe::Cluster;
 use super::fitted::Model;
+use crate::assignment::{Assigned, Parameters, most_likely};
 use crate::data::Rows;
-use crate::independent::pass::{Exact, Explained, Parameters, Tables, most_likely};
+use crate::kind::Scoring;
 use crate::{Data, Error};
 
-/// The density is summed exactly if no cluster has more choices of Gaussians than this.
-const MOST_CHOICES: usize = 256;
+/// Rows are handed to the clusters, and to threads, this many at a time.
+pub(super) const PART: usize = 2048;
+/// So many parts are scored before their results are gathered, which bounds the memory.
+const PARTS_AT_ONCE: usize = 64;
+
+/// The places of the rows of one part.
+pub(super) fn part(index: usize, rows: &Rows) -> Range<usize> {
+    index * PART..rows.list.len().min((index + 1) * PART)
+}
 
 /// What a model says of some rows.
 #[derive(Clone, Debug)]
@@ -29,32 +40,12 @@ pub struct Inference {
     pub sources: Array2<f64>,
     /// The probability that each row belongs to no cluster. All 0 without a background.
     pub outlier: Array1<f64>,
+    /// Rows × classes, with no columns if the model was fitted without labels. A row sums to less
+    /// than 1 by its probability of clusters of no known class.
+    pub class_probabilities: Array2<f64>,
 }
 
 impl Model {
-    /// Whether [`Inference::log_density`] is exact, rather than a lower bound.
-    pub fn density_is_exact(&self) -> bool {
-        let choices = |cluster: &Cluster| {
-            cluster.sources.iter().fold(1usize, |choices, source| {
-                choices.saturating_mul(source.gaussians.len())
-            })
-        };
-        self.posterior.student.is_none()
-            && self.context.scaling.dependences.is_empty()
-            && self
-                .clusters
-                .iter()
-                .all(|cluster| choices(cluster) <= MOST_CHOICES)
-    }
-
-    fn exact(&self, wanted: Exact) -> Exact {
-        if self.density_is_exact() {
-            wanted
-        } else {
-            Exact::Nowhere
-        }
-    }
-
     pub(super) fn rows<'a>(&'a self, data: Data<'a>) -> Result<Rows<'a>, Error> {
         if data.values.ncols() != self.columns() {
             let (found, expected) = (data.values.ncols(), self.columns());
@@ -66,190 +57,140 @@ impl Model {
         Rows::new(data, &self.context.scaling)
     }
 
-    fn tables(&self, rows: &Rows) -> Tables {
-        Tables::new(
-            &self.posterior,
-            &self.context,
-            Parameters::AtMeans,
-            rows.has_gaps,
-        )
-    }
-
-    /// Writes a row's sources in cluster `c`, from its cells and its posterior means.
-    ///
-    /// A cluster with a source for every dimension cannot tell noise from sources, and the bound
-    /// then overstates the noise. Its complete rows are unmixed exactly instead of being shrunk.
-    fn read_sources(
-        &self,
-        c: usize,
-        cells: ArrayView1<f64>,
-        means: ArrayView1<f64>,
-        mut out: ArrayViewMut1<f64>,
-    ) {
-        let cluster = &self.clusters[c];
-        let square = cluster.sources.len() == self.context.scaling.rank()
-            && self.posterior.student.is_none();
-        if square && !cells.iter().any(|cell| cell.is_nan()) {
-            let centred = &cells - &cluster.centre;
-            out.iter_mut()
-                .zip(cluster.unmixing.rows())
-                .for_each(|(out, unmixing)| *out = unmixing.dot(&centred));
-        } else {
-            out.iter_mut()
-                .zip(&self.readings[c])
-                .for_each(|(out, reading)| *out = reading.of(means));
-        }
-    }
-
-    /// A copy of the rows that `edit` has changed, chunk by chunk and in parallel.
-    fn edited(
-        &self,
-        values: ArrayView2<f64>,
-        edit: impl Fn(&Explained, ArrayViewMut2<f64>) + Sync,
-    ) -> Result<Array2<f64>, Error> {
-        let rows = self.rows(Data::new(values))?;
-        let (tables, exact, mut out) = (
-            self.tables(&rows),
-            self.exact(Exact::WhereContested),
-            values.as_standard_layout().into_owned(),
-        );
-        let chunks: Vec<_> = out
-            .axis_chunks_iter_mut(Axis(0), Explained::size(&rows))
+    pub(crate) fn assign(&self, rows: &Rows, scoring: Scoring) -> Assigned {
+        let mut scores: Vec<Vec<f64>> = self
+            .clusters
+            .iter()
+            .map(|_| Vec::with_capacity(rows.list.len()))
             .collect();
-        chunks
-            .into_par_iter()
-            .enumerate()
-            .for_each(|(index, out)| edit(&Explained::new(&tables, &rows, index, exact), out));
-        Ok(out)
+        let parts: Vec<usize> = (0..rows.list.len().div_ceil(PART)).collect();
+        for parts in parts.chunks(PARTS_AT_ONCE) {
+            let score = |&index: &usize| {
+                self.kind
+                    .scores(&self.context, &rows.part(part(index, rows)), scoring)
+            };
+            for lines in parts.par_iter().map(score).collect::<Vec<_>>() {
+                scores
+                    .iter_mut()
+                    .zip(lines)
+                    .for_each(|(all, line)| all.extend(line));
+            }
+        }
+        let parameters = if scoring == Scoring::Bound {
+            Parameters::Averaged
+        } else {
+            Parameters::AtMeans
+        };
+        self.assignment.assign(scores, rows, parameters)
+    }
+
+    pub(super) fn assign_roughly(&self, values: ArrayView2<f64>) -> Result<Assigned, Error> {
+        Ok(self.assign(&self.rows(Data::new(values))?, Scoring::Rough))
+    }
+
+    /// Calls `visit` for each cluster with those rows at `places` that `is_own` picks for it, and their places.
+    pub(super) fn by_cluster(
+        &self,
+        rows: &Rows,
+        places: Range<usize>,
+        is_own: impl Fn(usize, usize) -> bool,
+        mut visit: impl FnMut(usize, &Rows, &[usize]),
+    ) {
+        for c in 0..self.clusters.len() {
+            let own: Vec<usize> = places.clone().filter(|&t| is_own(c, t)).collect();
+            if !own.is_empty() {
+                visit(c, &rows.select(own.iter().map(|&t| (t, 1.0))), &own);
+            }
+        }
     }
 
     /// Clusters, probabilities, densities and sources of rows in which NaN marks a gap.
     pub fn apply(&self, rows: ArrayView2<f64>) -> Result<Inference, Error> {
-        self.infer(rows, self.exact(Exact::Everywhere))
+        self.infer(Data::new(rows))
     }
 
-    pub(crate) fn infer(&self, values: ArrayView2<f64>, exact: Exact) -> Result<Inference, Error> {
-        let rows = self.rows(Data::new(values))?;
-        let (tables, unit_change, size) = (
-            self.tables(&rows),
-            rows.unit_changes(),
-            Explained::size(&rows),
-        );
-        let (count, widest) = (
-            values.nrows(),
-            self.readings.iter().map(Vec::len).max().unwrap_or(0),
-        );
-        let mut found = Inference {
-            cluster: vec![0; count],
-            probabilities: Array2::zeros((count, self.clusters.len())),
-            log_density: Array1::zeros(count),
-            exact: exact == Exact::Everywhere,
-            sources: Array2::from_elem((count, widest), f64::NAN),
-            outlier: Array1::zeros(count),
-        };
-        let matrices = found
-            .probabilities
-            .axis_chunks_iter_mut(Axis(0), size)
-            .zip(found.sources.axis_chunks_iter_mut(Axis(0), size));
-        let vectors = found
-            .log_density
-            .axis_chunks_iter_mut(Axis(0), size)
-            .zip(found.outlier.axis_chunks_iter_mut(Axis(0), size));
-        let chunks: Vec<_> = found
-            .cluster
-            .chunks_mut(size)
-            .zip(matrices.zip(vectors))
-            .collect();
-        chunks
+    /// The same for rows with stretches or censored cells. Their weights and labels play no part.
+    pub fn infer(&self, data: Data) -> Result<Inference, Error> {
+        self.explain(data, Scoring::Density)
+    }
+
+    /// The probability that each row belongs to no cluster, by a quick score.
+    pub(crate) fn outliers(&self, data: Data) -> Result<Vec<f64>, Error> {
+        Ok(self
+            .assign(&self.rows(data.plain())?, Scoring::Rough)
+            .outlier)
+    }
+
+    pub(crate) fn explain(&self, data: Data, scoring: Scoring) -> Result<Inference, Error> {
+        let rows = self.rows(data.plain())?;
+        let Assigned {
+            probabilities,
+            outlier,
+            ln_normalisers,
+            ..
+        } = self.assign(&rows, scoring);
+        let (count, unit_change) = (rows.list.len(), rows.unit_changes());
+        let cluster: Vec<usize> = (0..count).map(|t| most_likely(&probabilities, t)).collect();
+        let probabilities = Array2::from_shape_fn((count, probabilities.len()), move |(t, c)| {
+            probabilities[c][t]
+        });
+
+        let widest = self
+            .clusters
+            .iter()
+            .map(|cluster| cluster.sources.len())
+            .max()
+            .unwrap_or(0);
+        let mut sources = Array2::from_elem((count, widest), f64::NAN);
+        let parts: Vec<_> = sources.axis_chunks_iter_mut(Axis(0), PART).collect();
+        parts
             .into_par_iter()
             .enumerate()
-            .for_each(|(index, (cluster, (matrices, vectors)))| {
-                let ((mut probabilities, mut sources), (mut log_density, mut outlier)) =
-                    (matrices, vectors);
-                let explained = Explained::new(&tables, &rows, index, exact);
-                probabilities.assign(&explained.probabilities);
-                for (t, row) in explained.rows.iter().enumerate() {
-                    let c = most_likely(probabilities.row(t));
-                    (cluster[t], log_density[t], outlier[t]) = (
-                        c,
-                        explained.ln_densities[t] + unit_change(row),
-                        explained.background[t],
-                    );
-                    self.read_sources(
-                        c,
-                        rows.cells(row),
-                        explained.sources[c].row(t),
-                        sources.row_mut(t),
-                    );
-                }
-            });
-        Ok(found)
-    }
-
-    /// The rows with each gap replaced by its expected value, averaged over the clusters by
-    /// [`Inference::probabilities`].
-    pub fn impute(&self, values: ArrayView2<f64>) -> Result<Array2<f64>, Error> {
-        let scaling = &self.context.scaling;
-        self.edited(values, |explained, mut out| {
-            for ((t, n), cell) in out.indexed_iter_mut().filter(|(_, cell)| cell.is_nan()) {
-                *cell = if explained.rows[t].observed == 0 {
-                    self.clusters
-                        .iter()
-                        .map(|cluster| cluster.weight * cluster.centre[n])
-                        .sum()
-                } else {
-                    let fits = self
-                        .posterior
-                        .clusters
-                        .iter()
-                        .zip(&explained.sources)
-                        .map(|(cluster, sources)| cluster.mixing.fitted(n, sources.row(t)));
-                    let in_clusters: f64 = fits
-                        .zip(explained.probabilities.row(t))
-                        .map(|(fit, probability)| fit * probability)
-                        .sum();
-                    scaling.offset[n] + scaling.scale[n] * in_clusters
-                };
-            }
-        })
-    }
-
-    /// The rows less the part that some sources explain, each named as (cluster, source).
-    ///
-    /// A source is removed from the rows of its own cluster. Everything else stays, the noise too,
-    /// and a gap takes its expected value in the row's cluster.
-    pub fn rebuild(
-        &self,
-        values: ArrayView2<f64>,
-        without: &[(usize, usize)],
-    ) -> Result<Array2<f64>, Error> {
-        for &(c, m) in without {
-            let count = self.readings.get(c).map(Vec::len);
-            if count.is_none_or(|count| m >= count) {
-                let has = count.map_or(
-                    format!("the model has {} clusters", self.clusters.len()),
-                    |count| format!("that cluster has {count} sources"),
+            .for_each(|(index, mut out)| {
+                self.by_cluster(
+                    &rows,
+                    part(index, &rows),
+                    |c, t| cluster[t] == c,
+                    |c, own, places| {
+                        for (sources, t) in self
+                            .kind
+                            .sources(&self.context, own, c)
+                            .rows()
+                            .into_iter()
+                            .zip(places)
+                        {
+                            out.slice_mut(s![t % PART, ..sources.len()])
+                                .assign(&sources);
+                        }
+                    },
                 );
-                return Err(Error::Shape(format!(
-                    "there is no source {m} in cluster {c}: {has}, counted from 0"
-                )));
-            }
+            });
+
+        let classes = self
+            .class_names
+            .as_ref()
+            .map_or(self.class_count(), Vec::len);
+        let mut class_probabilities = Array2::zeros((count, classes));
+        for (cluster, line) in self.clusters.iter().zip(probabilities.columns()) {
+            cluster
+                .class
+                .inspect(|&class| class_probabilities.column_mut(class).scaled_add(1.0, &line));
         }
-        let scaling = &self.context.scaling;
-        self.edited(values, |explained, mut out| {
-            let mut read = Array1::zeros(self.columns());
-            for (t, mut row) in out.rows_mut().into_iter().enumerate() {
-                let c = most_likely(explained.probabilities.row(t));
-                let sources = explained.sources[c].row(t);
-                self.read_sources(c, row.view(), sources, read.view_mut());
-                for (n, cell) in row.iter_mut().enumerate().filter(|(_, cell)| cell.is_nan()) {
-                    *cell = scaling.offset[n]
-                        + scaling.scale[n] * self.posterior.clusters[c].mixing.fitted(n, sources);
-                }
-                for m in (0..self.readings[c].len()).filter(|&m| without.contains(&(c, m))) {
-                    row.scaled_add(-read[m], &self.clusters[c].mixing.column(m));
-                }
+        let density = |(row, ln): (&crate::data::Row, f64)| {
+            if row.observed == 0 && !row.censored {
+                0.0
+            } else {
+                ln + unit_change(row)
             }
+        };
+        Ok(Inference {
+            log_density: rows.list.iter().zip(ln_normalisers).map(density).collect(),
+            exact: scoring == Scoring::Density && self.density_is_exact(),
+            outlier: outlier.into(),
+            cluster,
+            probabilities,
+            sources,
+            class_probabilities,
         })
     }
 }

@@ -1,97 +1,39 @@
 //! `model.npz`. `docs/vbica.md` describes its arrays.
 
-use math::archive::{self, Reader, Writer};
-use math::simd::packed_len;
-use math::{Gamma, Normal};
-use ndarray::{Array1, Array2, ArrayView1, Ix1, Ix2, aview1};
+use std::sync::Arc;
+
+use math::archive::{Reader, Writer};
+use ndarray::{Array1, Array2, Ix1, Ix2, aview1};
 
 use super::fitted::Model;
-use crate::data::Scaling;
-use crate::independent::posterior::{
-    Analyser, Component, Mixing, Posterior, SourceDensity, Student,
-};
-use crate::options::MOST_GAUSSIANS;
+use super::readable;
+use crate::arrays::{damaged, optional, positive_table, table};
+use crate::assignment::Assignment;
+use crate::data::{Cell, Grain, MOST_COLUMNS, Pile, Scaling};
+use crate::elliptical::Elliptical;
+use crate::independent::kind::Independent;
+use crate::kind::Kind;
+use crate::options::MOST_CLUSTERS;
 use crate::plan::Context;
 use crate::priors::{HYPERPARAMETERS, Prior};
-use crate::{Error, NoiseModel};
+use crate::{Error, Shape, independent};
 
 const KIND: &str = "vbica";
-const FORMAT_VERSION: i64 = 1;
-
-fn table<T, const WIDTH: usize>(
-    items: impl IntoIterator<Item = T>,
-    line: impl Fn(T) -> [f64; WIDTH],
-) -> Array2<f64> {
-    Array2::from(items.into_iter().map(line).collect::<Vec<_>>())
-}
+/// Format 1 holds independent clusters of independent rows, with no steps, piles or classes.
+const FORMAT_VERSION: i64 = 2;
 
 impl Model {
     /// The bytes of `model.npz`.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut file = Writer::new(KIND, FORMAT_VERSION);
-        let shape = (self.clusters.len(), self.columns());
-        file.array(
-            "weights",
-            self.clusters
-                .iter()
-                .map(|cluster| cluster.weight)
-                .collect::<Array1<f64>>()
-                .view(),
-        );
-        file.array(
-            "centres",
-            Array2::from_shape_fn(shape, |(c, n)| self.clusters[c].centre[n]).view(),
-        );
-        file.array(
-            "noise",
-            Array2::from_shape_fn(shape, |(c, n)| self.clusters[c].noise[n]).view(),
-        );
-        for (c, cluster) in self.clusters.iter().enumerate() {
-            file.array(&format!("mixing_{c}"), cluster.mixing.view());
-            file.array(&format!("unmixing_{c}"), cluster.unmixing.view());
-            let gaussians =
-                cluster.sources.iter().enumerate().flat_map(|(m, source)| {
-                    source.gaussians.iter().map(move |gaussian| (m, gaussian))
-                });
-            file.array(
-                &format!("gaussians_{c}"),
-                table(gaussians, |(m, g)| {
-                    [m as f64, g.weight, g.mean, g.deviation]
-                })
-                .view(),
-            );
-        }
-        if let Some(names) = &self.column_names {
-            file.text("column_names", &names.concat());
-            file.array(
-                "column_name_lengths",
-                names
-                    .iter()
-                    .map(|name| name.len() as f64)
-                    .collect::<Array1<f64>>()
-                    .view(),
-            );
-        }
-        file.text("noise_model", self.posterior.noise_model.name());
-        if let Some(student) = self.posterior.student {
-            file.number("degrees_of_freedom", student.freedom);
-        }
-        if let Some(rows) = self.posterior.background {
-            file.number("background_rows", rows);
-        }
-        let Context { prior, scaling } = &self.context;
-        file.array("priors", table(prior.values, |value| [value]).view());
-        file.array(
-            "scaling",
-            table(0..shape.1, |n| {
-                [scaling.offset[n], scaling.scale[n], scaling.ceiling[n]]
-            })
-            .view(),
-        );
-        file.array("dependences", scaling.dependences.view());
-        for (c, cluster) in self.posterior.clusters.iter().enumerate() {
-            write_cluster(&mut file, c, cluster);
-        }
+        readable::write(&self.clusters, &mut file);
+        write_names(&mut file, "column", self.column_names.as_deref());
+        write_names(&mut file, "class", self.class_names.as_deref());
+        file.text("shape", self.shape().name());
+        file.text("noise_model", self.noise_model().name());
+        write_context(&self.context, &mut file);
+        write_assignment(&self.assignment, &mut file);
+        self.kind.write(&mut file);
         file.finish()
     }
 
@@ -99,54 +41,59 @@ impl Model {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let file = &mut Reader::open(bytes, KIND, FORMAT_VERSION)?;
         let (count, columns) = file.array::<Ix2>("centres")?.dim();
-        if count == 0 || !(1..=crate::data::MOST_COLUMNS).contains(&columns) {
-            return Err(damaged("centres", "has no clusters or too many columns"));
+        if !(1..=MOST_CLUSTERS).contains(&count) || !(1..=MOST_COLUMNS).contains(&columns) {
+            return Err(damaged(
+                "centres",
+                "has no clusters, or too many clusters or columns",
+            ));
         }
-        let values = positive_table(file, "priors", Some(HYPERPARAMETERS), 1, &[0])?;
-        let prior = Prior::from_values(std::array::from_fn(|at| values[(at, 0)]));
-        let scales = positive_table(file, "scaling", Some(columns), 3, &[1, 2])?;
-        let dependences = file.array::<Ix2>("dependences")?;
-        if dependences.ncols() != columns || dependences.nrows() >= columns {
-            return Err(damaged("dependences", "does not fit the columns"));
-        }
-        let [offset, scale, ceiling] = [0, 1, 2].map(|part| scales.column(part).to_owned());
-        let name = file.text("noise_model")?;
-        let mut optional =
-            |name: &str, least: f64| match file.has(name).then(|| file.number(name)).transpose()? {
-                Some(value) if value < least => Err(damaged(name, "is out of range")),
-                value => Ok(value),
-            };
-        let posterior = Posterior {
-            noise_model: NoiseModel::CHOICES
-                .into_iter()
-                .find(|model| model.name() == name)
-                .ok_or(damaged("noise_model", "is unknown"))?,
-            student: optional("degrees_of_freedom", 1.0)?.map(|freedom| Student { freedom }),
-            background: optional("background_rows", 0.0)?,
-            is_part: false,
-            clusters: (0..count)
-                .map(|c| read_cluster(file, c, columns))
-                .collect::<Result<_, _>>()?,
-        };
-        let model = Self::in_order(
-            Context {
-                prior,
-                scaling: Scaling {
-                    offset,
-                    scale,
-                    ceiling,
-                    dependences,
-                },
-            },
-            posterior,
+        let (context, shown) = (
+            read_context(file, columns)?,
+            readable::read(file, count, columns)?,
         );
-        Ok(Self {
-            column_names: file
-                .has("column_names")
-                .then(|| read_names(file, columns))
-                .transpose()?,
-            ..model
-        })
+        let (kind, assignment): (Arc<dyn Kind>, _) = if file.version() == 1 {
+            let posterior = independent::file::read(file, count, columns)?;
+            let assignment = posterior.assignment(&context.prior);
+            (
+                Arc::new(Independent {
+                    posterior,
+                    shape: Shape::Independent,
+                }),
+                assignment,
+            )
+        } else {
+            let name = file.text("shape")?;
+            let shapes = [Shape::Independent, Shape::Square, Shape::Elliptical];
+            let kind: Arc<dyn Kind> = match shapes.into_iter().find(|shape| shape.name() == name) {
+                Some(Shape::Elliptical) => {
+                    Arc::new(Elliptical::read(file, &context.scaling, shown.clone())?)
+                }
+                Some(shape) => Arc::new(Independent {
+                    posterior: independent::file::read(file, count, columns)?,
+                    shape,
+                }),
+                None => return Err(damaged("shape", "is unknown")),
+            };
+            (kind, read_assignment(file, count)?)
+        };
+        let mut model = Self::in_order(context, kind, assignment);
+        readable::check(&shown, &model)?;
+        model.column_names = read_names(file, "column")?;
+        model.class_names = read_names(file, "class")?;
+        if model
+            .column_names
+            .as_ref()
+            .is_some_and(|names| names.len() != columns)
+        {
+            return Err(damaged("column_name_lengths", "does not fit the columns"));
+        } else if model
+            .class_names
+            .as_ref()
+            .is_some_and(|names| names.len() < model.class_count())
+        {
+            return Err(damaged("class_name_lengths", "does not fit the classes"));
+        }
+        Ok(model)
     }
 }
 
@@ -163,156 +110,157 @@ impl<'de> serde::Deserialize<'de> for Model {
     }
 }
 
-fn damaged(name: &str, problem: &str) -> Error {
-    archive::Error::damaged(name, problem).into()
-}
-
-/// A table of this width, and height if given, in which some columns are positive.
-fn positive_table(
-    file: &mut Reader,
-    name: &str,
-    height: Option<usize>,
-    width: usize,
-    positive: &[usize],
-) -> Result<Array2<f64>, Error> {
-    let table = file.array::<Ix2>(name)?;
-    if table.ncols() != width || height.is_some_and(|height| height != table.nrows()) {
-        return Err(damaged(name, "has the wrong shape"));
-    } else if positive
-        .iter()
-        .any(|&column| table.column(column).iter().any(|&value| value <= 0.0))
-    {
-        return Err(damaged(name, "has a value that is not positive"));
+fn write_names(file: &mut Writer, of: &str, names: Option<&[String]>) {
+    if let Some(names) = names {
+        let lengths: Array1<f64> = names.iter().map(|name| name.len() as f64).collect();
+        file.text(&format!("{of}_names"), &names.concat());
+        file.array(&format!("{of}_name_lengths"), lengths.view());
     }
-    Ok(table)
 }
 
-fn read_names(file: &mut Reader, columns: usize) -> Result<Vec<String>, Error> {
-    let (text, lengths) = (
-        file.text("column_names")?,
-        file.shaped::<Ix1>("column_name_lengths", &[columns])?,
-    );
+fn read_names(file: &mut Reader, of: &str) -> Result<Option<Vec<String>>, Error> {
+    let (names, lengths) = (format!("{of}_names"), format!("{of}_name_lengths"));
+    if !file.has(&names) {
+        return Ok(None);
+    }
+    let text = file.text(&names)?;
     let mut rest = text.as_str();
     let next = |&length: &f64| {
         let name;
         (name, rest) = rest
             .split_at_checked(length as usize)
-            .ok_or(damaged("column_name_lengths", "does not fit the names"))?;
+            .ok_or(damaged(&lengths, "does not fit the names"))?;
         Ok(name.to_owned())
     };
-    lengths.iter().map(next).collect()
+    file.array::<Ix1>(&lengths)?
+        .iter()
+        .map(next)
+        .collect::<Result<_, _>>()
+        .map(Some)
 }
 
-fn write_cluster(file: &mut Writer, c: usize, cluster: &Analyser) {
-    let name = |part: &str| format!("posterior_{c}_{part}");
-    let mixing = &cluster.mixing;
+fn write_context(Context { prior, scaling }: &Context, file: &mut Writer) {
+    let columns = 0..scaling.columns();
+    file.array("priors", table(prior.values, |value| [value]).view());
     file.array(
-        &name("scalars"),
-        aview1(&[
-            cluster.rows,
-            mixing.ln_determinant,
-            f64::from(cluster.shares_covariance),
-        ]),
-    );
-    file.array(&name("mixing"), mixing.mean.view());
-    file.array(&name("covariance"), mixing.covariance.view());
-    let columns = mixing.centre.iter().zip(&cluster.noise);
-    file.array(
-        &name("columns"),
-        table(columns, |(centre, noise)| {
-            [centre.mean, centre.precision, noise.shape, noise.rate]
+        "scaling",
+        table(columns.clone(), |n| {
+            [scaling.offset[n], scaling.scale[n], scaling.ceiling[n]]
         })
         .view(),
     );
-    let sources = cluster.sources.iter().zip(&mixing.relevance);
-    let line = |(source, relevance): (&SourceDensity, &Gamma)| {
-        [
-            source.mean,
-            source.variance,
-            relevance.shape,
-            relevance.rate,
-            source.components.len() as f64,
-        ]
-    };
-    file.array(&name("sources"), table(sources, line).view());
-    let components = cluster.sources.iter().flat_map(|source| &source.components);
-    let line = |c: &Component| {
-        [
-            c.concentration,
-            c.mean.mean,
-            c.mean.precision,
-            c.precision.shape,
-            c.precision.rate,
-        ]
-    };
-    file.array(&name("gaussians"), table(components, line).view());
+    file.array("dependences", scaling.dependences.view());
+    file.array("steps", table(&scaling.grains, |grain| [grain.step]).view());
+    let piles = columns.flat_map(|n| scaling.grains[n].piles.iter().map(move |pile| (n, pile)));
+    file.array(
+        "piles",
+        table(piles, |(n, pile)| {
+            [n as f64, pile.value, pile.means.side().unwrap_or(0.0)]
+        })
+        .view(),
+    );
 }
 
-fn read_cluster(file: &mut Reader, c: usize, columns: usize) -> Result<Analyser, Error> {
-    let name = |part: &str| format!("posterior_{c}_{part}");
-    let gamma = |line: ArrayView1<f64>, at: usize| Gamma {
-        shape: line[at],
-        rate: line[at + 1],
-    };
-    let normal = |line: ArrayView1<f64>, at: usize| Normal {
-        mean: line[at],
-        precision: line[at + 1],
-    };
-    let scalars = file.shaped::<Ix1>(&name("scalars"), &[3])?;
-    let by_column = positive_table(file, &name("columns"), Some(columns), 4, &[1, 2, 3])?;
-    let by_source = positive_table(file, &name("sources"), None, 5, &[1, 2, 3, 4])?;
-    let count = by_source.nrows();
-    if scalars[0] < 0.0
-        || count > columns
-        || by_source
-            .column(4)
-            .iter()
-            .any(|gaussians| !(1.0..=MOST_GAUSSIANS as f64).contains(gaussians))
+fn read_context(file: &mut Reader, columns: usize) -> Result<Context, Error> {
+    let values = positive_table(file, "priors", Some(HYPERPARAMETERS), 1, &[0])?;
+    let scales = positive_table(file, "scaling", Some(columns), 3, &[1, 2])?;
+    let dependences = file.array::<Ix2>("dependences")?;
+    if dependences.ncols() != columns || dependences.nrows() >= columns {
+        return Err(damaged("dependences", "does not fit the columns"));
+    }
+    let mut grains = vec![Grain::default(); columns];
+    if file.version() > 1 {
+        let steps = positive_table(file, "steps", Some(columns), 1, &[])?;
+        grains
+            .iter_mut()
+            .zip(steps)
+            .for_each(|(grain, step)| grain.step = step);
+        for line in positive_table(file, "piles", None, 3, &[])?.rows() {
+            let means = [Cell::Below, Cell::Above]
+                .into_iter()
+                .find(|cell| cell.side() == Some(line[2]));
+            let grain = grains
+                .get_mut(line[0] as usize)
+                .ok_or(damaged("piles", "does not fit the columns"))?;
+            grain.piles.push(Pile {
+                value: line[1],
+                means: means.unwrap_or(Cell::Gap),
+            });
+        }
+    }
+    let [offset, scale, ceiling] = [0, 1, 2].map(|part| scales.column(part).to_owned());
+    Ok(Context {
+        prior: Prior::from_values(std::array::from_fn(|at| values[(at, 0)])),
+        scaling: Scaling {
+            offset,
+            scale,
+            ceiling,
+            dependences,
+            rounded: false,
+            grains,
+        },
+    })
+}
+
+fn write_assignment(assignment: &Assignment, file: &mut Writer) {
+    file.number("concentration", assignment.concentration);
+    file.array("cluster_rows", aview1(&assignment.rows));
+    if let Some(rows) = assignment.background {
+        file.number("background_rows", rows);
+    }
+    if let Some(steps) = &assignment.steps {
+        file.array("cluster_steps", steps.view());
+    }
+    if !assignment.classes.is_empty() {
+        let number = |class: &Option<usize>| class.map_or(-1.0, |class| class as f64);
+        file.array(
+            "cluster_classes",
+            assignment
+                .classes
+                .iter()
+                .map(number)
+                .collect::<Array1<f64>>()
+                .view(),
+        );
+    }
+}
+
+fn read_assignment(file: &mut Reader, count: usize) -> Result<Assignment, Error> {
+    let rows = file.shaped::<Ix1>("cluster_rows", &[count])?.to_vec();
+    let steps: Option<Array2<f64>> = file
+        .has("cluster_steps")
+        .then(|| file.shaped("cluster_steps", &[count, count]))
+        .transpose()?;
+    let classes: Option<Array1<f64>> = file
+        .has("cluster_classes")
+        .then(|| file.shaped("cluster_classes", &[count]))
+        .transpose()?;
+    if rows
+        .iter()
+        .chain(steps.iter().flatten())
+        .any(|&rows| rows < 0.0)
     {
         return Err(damaged(
-            &name("sources"),
-            "has a count that is out of range",
+            "cluster_rows",
+            "or `cluster_steps` has a negative count",
         ));
-    }
-    let total = by_source
-        .column(4)
+    } else if classes
         .iter()
-        .map(|&gaussians| gaussians as usize)
-        .sum();
-    let by_gaussian = positive_table(file, &name("gaussians"), Some(total), 5, &[0, 2, 3, 4])?;
-    let mut components = by_gaussian.rows().into_iter().map(|line| Component {
-        concentration: line[0],
-        mean: normal(line, 1),
-        precision: gamma(line, 3),
-    });
-    let source = |line: ArrayView1<f64>| SourceDensity {
-        mean: line[0],
-        variance: line[1],
-        components: components.by_ref().take(line[4] as usize).collect(),
-    };
-    Ok(Analyser {
-        rows: scalars[0],
-        mixing: Mixing {
-            mean: file.shaped::<Ix2>(&name("mixing"), &[columns, count])?,
-            covariance: file.shaped::<Ix2>(&name("covariance"), &[columns, packed_len(count)])?,
-            ln_determinant: scalars[1],
-            relevance: by_source
-                .rows()
-                .into_iter()
-                .map(|line| gamma(line, 2))
-                .collect(),
-            centre: by_column
-                .rows()
-                .into_iter()
-                .map(|line| normal(line, 0))
-                .collect(),
-        },
-        sources: by_source.rows().into_iter().map(source).collect(),
-        noise: by_column
-            .rows()
-            .into_iter()
-            .map(|line| gamma(line, 2))
+        .flatten()
+        .any(|&class| class >= MOST_CLUSTERS as f64)
+    {
+        return Err(damaged("cluster_classes", "is out of range"));
+    }
+    Ok(Assignment {
+        concentration: optional(file, "concentration", f64::MIN_POSITIVE)?
+            .ok_or(damaged("concentration", "is missing"))?,
+        background: optional(file, "background_rows", 0.0)?,
+        classes: classes
+            .iter()
+            .flatten()
+            .map(|&class| (class >= 0.0).then_some(class as usize))
             .collect(),
-        shares_covariance: scalars[2] != 0.0,
+        rows,
+        steps,
     })
 }

@@ -1,46 +1,60 @@
 //! The fitted model, and its plain facts.
 
-use super::describe::{self, Cluster, Reading};
-use crate::independent::posterior::Posterior;
+use std::sync::Arc;
+
+use ndarray::Array2;
+
+use crate::assignment::{Assignment, Parameters};
+use crate::cluster::Cluster;
+use crate::kind::Kind;
 use crate::plan::Context;
-use crate::{Error, NoiseModel};
+use crate::{Error, NoiseModel, Shape};
 
 /// A fitted mixture. Every number that it shows or takes is in the data's units.
 #[derive(Clone, Debug)]
 pub struct Model {
     pub(super) context: Context,
-    /// Its clusters are in the reported order.
-    pub(super) posterior: Posterior,
+    /// The clusters are in the reported order in all three.
+    pub(super) kind: Arc<dyn Kind>,
+    pub(super) assignment: Assignment,
     pub(super) clusters: Vec<Cluster>,
-    pub(super) readings: Vec<Vec<Reading>>,
     pub(super) column_names: Option<Vec<String>>,
+    pub(super) class_names: Option<Vec<String>>,
 }
 
+// A kind holds only numbers, and never changes them.
+impl std::panic::UnwindSafe for Model {}
+impl std::panic::RefUnwindSafe for Model {}
+
 impl Model {
-    pub(crate) fn new(context: Context, mut posterior: Posterior) -> Self {
-        posterior.clusters.sort_by(|a, b| b.rows.total_cmp(&a.rows));
-        Self::in_order(context, posterior)
+    pub(crate) fn new(context: Context, kind: &dyn Kind, assignment: &Assignment) -> Self {
+        let mut order: Vec<usize> = (0..assignment.rows.len()).collect();
+        order.sort_by(|&a, &b| assignment.rows[b].total_cmp(&assignment.rows[a]));
+        Self::in_order(context, kind.select(&order), assignment.select(&order))
     }
 
-    pub(super) fn in_order(context: Context, posterior: Posterior) -> Self {
-        let concentrations =
-            &posterior.concentrations(&context.prior).0[..posterior.clusters.len()];
-        let total: f64 = concentrations.iter().sum();
-        let describe = |(cluster, concentration)| {
-            describe::describe(cluster, concentration / total, &context.scaling)
-        };
-        let (clusters, readings) = posterior
-            .clusters
-            .iter()
-            .zip(concentrations)
-            .map(describe)
-            .unzip();
+    pub(crate) fn in_order(context: Context, kind: Arc<dyn Kind>, assignment: Assignment) -> Self {
+        let mut clusters = kind.describe(&context);
+        for (c, (cluster, weight)) in clusters.iter_mut().zip(assignment.weights()).enumerate() {
+            (cluster.weight, cluster.class) =
+                (weight, assignment.classes.get(c).copied().flatten());
+        }
         Self {
             context,
-            posterior,
+            kind,
+            assignment,
             clusters,
-            readings,
             column_names: None,
+            class_names: None,
+        }
+    }
+
+    /// The same model, with the names that `other` has.
+    pub(super) fn named_as(self, other: &Self) -> Self {
+        Self {
+            column_names: other.column_names.clone(),
+            class_names: other.class_names.clone(),
+            ..self
         }
     }
 
@@ -72,21 +86,64 @@ impl Model {
         Ok(())
     }
 
+    /// The number of classes: 0 if it was fitted without labels.
+    pub(super) fn class_count(&self) -> usize {
+        self.assignment
+            .classes
+            .iter()
+            .flatten()
+            .max()
+            .map_or(0, |last| last + 1)
+    }
+
+    /// The classes' names, if it was given them.
+    pub fn classes(&self) -> Option<&[String]> {
+        self.class_names.as_deref()
+    }
+
+    /// Names the classes, in the order of their numbers. The names are kept in the model file.
+    pub fn set_classes(&mut self, names: Vec<String>) -> Result<(), Error> {
+        if names.len() < self.class_count() || self.class_count() == 0 {
+            return Err(Error::Shape(format!(
+                "there are {} names for {} classes; give one each",
+                names.len(),
+                self.class_count()
+            )));
+        }
+        self.class_names = Some(names);
+        Ok(())
+    }
+
+    /// The kind of its clusters. Never `Auto`.
+    pub fn shape(&self) -> Shape {
+        self.kind.shape()
+    }
+
     /// Which noise levels are shared. Never `Auto`.
     pub fn noise_model(&self) -> NoiseModel {
-        self.posterior.noise_model
+        self.kind.noise().0
     }
 
     /// The degrees of freedom of Student-t noise, or `None` for Gaussian noise.
     pub fn degrees_of_freedom(&self) -> Option<f64> {
-        self.posterior.student.map(|student| student.freedom)
+        self.kind.noise().1
+    }
+
+    /// Whether [`Inference::log_density`](crate::Inference::log_density) is exact, rather than a lower bound.
+    pub fn density_is_exact(&self) -> bool {
+        self.kind.is_exact(&self.context)
     }
 
     /// The share of rows that belong to no cluster, or `None` if the model has no background for them.
     pub fn outlier_share(&self) -> Option<f64> {
-        let concentrations = self.posterior.concentrations(&self.context.prior).0;
+        let concentrations = self.assignment.concentrations().0;
         concentrations
             .get(self.clusters.len())
             .map(|background| background / concentrations.iter().sum::<f64>())
+    }
+
+    /// For a sequence, clusters × clusters: the probability that a row of one is followed by a row of the other.
+    pub fn transitions(&self) -> Option<Array2<f64>> {
+        self.assignment.transitions(Parameters::AtMeans)
     }
 }

@@ -1,59 +1,52 @@
 //! Drawing new rows from a model.
 
-use math::Random;
-use ndarray::{Array1, Array2};
+use ndarray::{Array2, ArrayView1};
 use ndarray_rand::rand::Rng;
-use ndarray_rand::rand_distr::{StandardNormal, StudentT};
 
 use super::fitted::Model;
+use crate::data::Cell;
 
-/// An index drawn by weights that sum to 1.
-fn draw(mut weights: impl ExactSizeIterator<Item = f64>, random: &mut Random) -> usize {
-    let (last, mut left) = (weights.len() - 1, random.random::<f64>());
-    let passed = |weight: f64| {
-        left -= weight;
+/// The index at which probabilities add up past a number from 0 to 1.
+fn pick(probabilities: ArrayView1<f64>, mut left: f64) -> usize {
+    let passed = |probability: &f64| {
+        left -= probability;
         left < 0.0
     };
-    weights.position(passed).unwrap_or(last)
+    probabilities
+        .iter()
+        .position(passed)
+        .unwrap_or(probabilities.len() - 1)
 }
 
 impl Model {
     /// `count` rows drawn from the clusters, without outliers, and the cluster of each.
+    ///
+    /// A model of a sequence draws one. A value beyond a column's floor or ceiling is piled there.
     pub fn sample(&self, count: usize, seed: u64) -> (Array2<f64>, Vec<usize>) {
         let (mut random, scaling) = (math::random(seed, 0), &self.context.scaling);
-        let student = self
-            .degrees_of_freedom()
-            .and_then(|freedom| StudentT::new(freedom).ok());
+        let (weights, transitions) = (self.assignment.weights(), self.transitions());
         let (mut rows, mut labels) = (
             Array2::zeros((count, self.columns())),
-            Vec::with_capacity(count),
+            Vec::<usize>::with_capacity(count),
         );
         for mut row in rows.rows_mut() {
-            let c = draw(
-                self.clusters.iter().map(|cluster| cluster.weight),
-                &mut random,
+            let onward = transitions
+                .as_ref()
+                .zip(labels.last())
+                .map(|(moves, &last)| moves.row(last));
+            let c = pick(onward.unwrap_or(ndarray::aview1(&weights)), random.random());
+            row.assign(
+                &(self.kind.draw(&self.context, c, &mut random) * &scaling.scale + &scaling.offset),
             );
-            let cluster = &self.clusters[c];
-            let noise = |deviation: f64| match student {
-                Some(student) => deviation * random.sample(student),
-                None => deviation * random.sample::<f64, _>(StandardNormal),
-            };
-            let noise: Array1<f64> = (&cluster.noise / &scaling.scale).mapv(noise);
-            // New rows obey the data's dependences.
-            let excess = scaling
-                .dependences
-                .t()
-                .dot(&scaling.dependences.dot(&noise));
-            row.assign(&(&cluster.centre + (noise - excess) * &scaling.scale));
-            for (source, column) in cluster.sources.iter().zip(cluster.mixing.columns()) {
-                let gaussian = source.gaussians[draw(
-                    source.gaussians.iter().map(|gaussian| gaussian.weight),
-                    &mut random,
-                )];
-                row.scaled_add(
-                    gaussian.mean + gaussian.deviation * random.sample::<f64, _>(StandardNormal),
-                    &column,
-                );
+            for (cell, grain) in row.iter_mut().zip(&scaling.grains) {
+                *cell = grain
+                    .piles
+                    .iter()
+                    .fold(*cell, |cell, pile| match pile.means {
+                        Cell::Below => cell.max(pile.value),
+                        Cell::Above => cell.min(pile.value),
+                        _ => cell,
+                    });
             }
             labels.push(c);
         }

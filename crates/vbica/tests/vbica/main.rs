@@ -1,15 +1,29 @@
 //! Whole fits, through the public interface, on data whose truth is known.
 
+mod assignment;
+mod choices;
 mod model;
 mod paper;
 mod polish;
+mod recorded;
 mod refusals;
 mod structure;
 
 use ndarray::{Array1, Array2, Axis, concatenate};
 use ndarray_rand::RandomExt;
-use ndarray_rand::rand_distr::{Exp1, StandardNormal};
+use ndarray_rand::rand_distr::{Exp1, StandardNormal, StandardUniform};
 use vbica::{Data, Fit, Options};
+
+macro_rules! has_note {
+    ($fit:expr, $($pattern:tt)+) => {
+        $fit.notes.iter().any(|note| matches!(note, $($pattern)+))
+    };
+}
+pub(crate) use has_note;
+
+fn uniform(shape: (usize, usize), seed: u64) -> Array2<f64> {
+    Array2::random_using(shape, StandardUniform, &mut math::random(seed, 102))
+}
 
 fn normal(shape: (usize, usize), seed: u64) -> Array2<f64> {
     Array2::random_using(shape, StandardNormal, &mut math::random(seed, 100))

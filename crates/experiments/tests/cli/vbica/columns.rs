@@ -21,7 +21,7 @@ fn constant_and_text_columns_are_set_aside_by_name_and_copied() {
 #[test]
 fn counters_identifiers_and_labels_get_a_warning_until_they_are_ignored() {
     let table = with_column(&csv(&base()), "n", |row| row + 1);
-    let table = with_column(&table, "code", |row| 500_000 + row * 7919 % 100_003);
+    let table = with_column(&table, "code", |row| 500_000 + row * row * 7919 % 100_003);
     let table = with_column(&table, "arm", |row| row % 3);
     let fitted = fit(&table, &["--restarts", "1", "--max-clusters", "1"]);
     fitted

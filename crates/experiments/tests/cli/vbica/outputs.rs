@@ -87,9 +87,17 @@ fn each_cluster_is_described_in_the_users_own_columns() {
         );
     }
     let profiles = fitted.sandbox.csv("fit/profiles.csv");
-    let medians = [0.0, 9.0, 0.0, -7.0, 0.0, 8.0, 0.0, 6.0];
-    assert_abs_diff_eq!(profiles.numbers("median")[..], medians, epsilon = 0.5);
-    assert!(fitted.sandbox.read("fit/report.html").contains("low b"));
+    // The sources are skewed, so a median lies a little off the centre.
+    let centres = [0.0, 9.0, 0.0, -7.0, 0.0, 8.0, 0.0, 6.0];
+    assert_abs_diff_eq!(profiles.numbers("median")[..], centres, epsilon = 0.7);
+    let first = &fitted.summary["clusters"][1]["traits"][0];
+    let words = ["is", "column"].map(|key| first[key].as_str().unwrap());
+    assert!(
+        fitted
+            .sandbox
+            .read("fit/report.html")
+            .contains(&words.join(" "))
+    );
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::members::Members;
 use super::prime::Prime;
 use super::record::{Layout, Part, Records, Scalars, Work};
 use super::tables::{ClusterTables, Tables};
-use crate::data::{Row, Rows};
+use crate::data::{Cell, Row, Rows};
 use crate::independent::sums::ClusterSums;
 
 /// One cluster's records.
@@ -130,6 +130,11 @@ impl<'a> Chunk<'a> {
                         .iter_mut()
                         .zip(cells)
                         .for_each(|(pack, &cell)| pack.0[lane] = cell),
+                }
+                if row.censored {
+                    let hidden =
+                        (0..cells.len()).filter(|&n| self.rows.read(row, n) != Cell::Exact);
+                    hidden.for_each(|n| record.centred[n].0[lane] = f64::NAN);
                 }
             }
             record.scalars[Scalars::WEIGHT] = Pack::ZERO;

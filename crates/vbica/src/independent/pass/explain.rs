@@ -1,13 +1,14 @@
-//! Each row's clusters, density and sources under a fixed model.
+//! Each row's scores and sources under a fixed posterior.
 
-use ndarray::{Array2, ArrayView1};
+use ndarray::Array2;
 
 use super::chunk::{Chunk, Scratch};
 use super::infer::THOROUGH;
 use super::members::Members;
 use super::record::{Part, Scalars};
 use super::tables::Tables;
-use crate::data::{Row, Rows};
+use crate::assignment::{Lines, most_likely};
+use crate::data::Rows;
 
 /// A cluster whose bound for a row is this many nats below the best is not worth an exact sum.
 const OUT_OF_REACH: f64 = 60.0;
@@ -21,99 +22,84 @@ pub(crate) enum Exact {
     Everywhere,
 }
 
-/// One chunk of rows, explained. All numbers are in standardised units.
-pub(crate) struct Explained<'a> {
-    pub(crate) rows: &'a [Row],
-    /// Rows × clusters: Q(c), given that the row is not the background's.
-    pub(crate) probabilities: Array2<f64>,
-    pub(crate) ln_densities: Vec<f64>,
-    /// The probability that each row is the background's.
-    pub(crate) background: Vec<f64>,
-    /// For each cluster, rows × sources: ⟨s⟩.
-    pub(crate) sources: Vec<Array2<f64>>,
-}
-
-/// The first place of the largest value.
-pub(crate) fn most_likely(probabilities: ArrayView1<f64>) -> usize {
-    (0..probabilities.len()).fold(0, |best, c| {
-        if probabilities[c] > probabilities[best] {
-            c
-        } else {
-            best
-        }
-    })
-}
-
-impl<'a> Explained<'a> {
-    /// Rows in a chunk.
-    pub(crate) fn size(rows: &Rows) -> usize {
-        Chunk::size(rows)
-    }
-
-    /// Explains chunk `index`.
-    pub(crate) fn new(tables: &Tables, rows: &'a Rows<'a>, index: usize, exact: Exact) -> Self {
-        let chunk = Chunk::new(rows, index);
-        let count = chunk.list.len();
-        let mut scores = Array2::zeros((count, tables.clusters.len()));
-        let mut sources = Vec::new();
-        Scratch::with(1, |scratch| {
-            for (tables, mut scores) in tables.clusters.iter().zip(scores.columns_mut()) {
-                chunk.infer_all(0, tables, &Members::default(), THOROUGH, scratch);
-                let sheet = &scratch.sheets[0];
-                scores
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(t, score)| *score = sheet.get(t, Part::Scalars, Scalars::SCORE));
-                sources.push(Array2::from_shape_fn((count, tables.sources), |(t, m)| {
-                    sheet.get(t, Part::Means, m)
-                }));
-            }
-            if exact != Exact::Nowhere {
-                let least = |row: ArrayView1<f64>| {
-                    let least = row[most_likely(row)] - OUT_OF_REACH;
-                    let contested = row.iter().filter(|&&score| score > least).count() > 1;
-                    if contested || exact == Exact::Everywhere {
-                        least
+impl Tables {
+    /// Each row's log density in each cluster, without the cluster's weight.
+    pub(crate) fn scores(&self, rows: &Rows, exact: Exact) -> Lines {
+        let mut all = vec![Vec::with_capacity(rows.list.len()); self.clusters.len()];
+        for chunk in (0..Chunk::count(rows)).map(|index| Chunk::new(rows, index)) {
+            let scores = Scratch::with(1, |scratch| self.score_chunk(chunk, exact, scratch));
+            for ((all, scores), tables) in all.iter_mut().zip(scores).zip(&self.clusters) {
+                // The bound is loose even for no cells, and the exact answer is known.
+                let own = |(score, row): (f64, &crate::data::Row)| {
+                    if row.observed == 0 {
+                        0.0
                     } else {
-                        f64::INFINITY
+                        score - tables.ln_weight
                     }
                 };
-                let least: Vec<f64> = scores.rows().into_iter().map(least).collect();
-                for (tables, mut scores) in tables.clusters.iter().zip(scores.columns_mut()) {
-                    let near: Vec<u16> = (0..count)
-                        .filter(|&t| scores[t] > least[t])
-                        .map(|t| t as u16)
-                        .collect();
-                    chunk.enumerate(0, tables, &near, scratch);
-                    for (member, &t) in near.iter().enumerate() {
-                        scores[usize::from(t)] =
-                            scratch.sheets[0].get(member, Part::Scalars, Scalars::SCORE);
-                    }
+                all.extend(scores.into_iter().zip(chunk.list).map(own));
+            }
+        }
+        all
+    }
+
+    fn score_chunk(&self, chunk: Chunk, exact: Exact, scratch: &mut Scratch) -> Lines {
+        let count = chunk.list.len();
+        let bounds = |tables| {
+            chunk.infer_all(0, tables, &Members::default(), THOROUGH, scratch);
+            (0..count)
+                .map(|t| scratch.sheets[0].get(t, Part::Scalars, Scalars::SCORE))
+                .collect()
+        };
+        let mut scores: Lines = self.clusters.iter().map(bounds).collect();
+        if exact == Exact::Nowhere {
+            return scores;
+        }
+        let least = |t: usize| {
+            let least = scores[most_likely(&scores, t)][t] - OUT_OF_REACH;
+            let contested = scores.iter().filter(|line| line[t] > least).count() > 1;
+            if contested || exact == Exact::Everywhere {
+                least
+            } else {
+                f64::INFINITY
+            }
+        };
+        let least: Vec<f64> = (0..count).map(least).collect();
+        for (tables, scores) in self.clusters.iter().zip(&mut scores) {
+            let near: Vec<u16> = (0..count)
+                .filter(|&t| scores[t] > least[t])
+                .map(|t| t as u16)
+                .collect();
+            chunk.enumerate(0, tables, &near, scratch);
+            for (member, &t) in near.iter().enumerate() {
+                scores[usize::from(t)] =
+                    scratch.sheets[0].get(member, Part::Scalars, Scalars::SCORE);
+            }
+        }
+        scores
+    }
+
+    /// Rows × sources: ⟨s⟩ in cluster `c`.
+    pub(crate) fn sources(&self, rows: &Rows, c: usize) -> Array2<f64> {
+        let (tables, size) = (&self.clusters[c], Chunk::size(rows));
+        let mut sources = Array2::zeros((rows.list.len(), tables.sources));
+        for (index, mut sources) in sources
+            .axis_chunks_iter_mut(ndarray::Axis(0), size)
+            .enumerate()
+        {
+            Scratch::with(1, |scratch| {
+                Chunk::new(rows, index).infer_all(
+                    0,
+                    tables,
+                    &Members::default(),
+                    THOROUGH,
+                    scratch,
+                );
+                for ((t, m), mean) in sources.indexed_iter_mut() {
+                    *mean = scratch.sheets[0].get(t, Part::Means, m);
                 }
-            }
-        });
-        let (mut ln_densities, mut background) =
-            (Vec::with_capacity(count), Vec::with_capacity(count));
-        for (row, mut scores) in chunk.list.iter().zip(scores.rows_mut()) {
-            if row.observed == 0 {
-                // The bound is loose even for no cells, and the exact answer is known.
-                scores
-                    .iter_mut()
-                    .zip(&tables.clusters)
-                    .for_each(|(score, tables)| *score = tables.ln_weight);
-            }
-            let clusters = math::softmax(scores.as_slice_mut().expect("scores are row-major"));
-            let mut either = [clusters, tables.ln_background + row.background];
-            let ln_density = math::softmax(&mut either);
-            ln_densities.push(if row.observed == 0 { 0.0 } else { ln_density });
-            background.push(either[1]);
+            });
         }
-        Self {
-            rows: chunk.list,
-            probabilities: scores,
-            ln_densities,
-            background,
-            sources,
-        }
+        sources
     }
 }

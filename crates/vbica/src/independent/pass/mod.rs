@@ -14,6 +14,6 @@ mod record;
 mod reduce;
 mod tables;
 
-pub(crate) use explain::{Exact, Explained, most_likely};
+pub(crate) use explain::Exact;
 pub(crate) use reduce::{Pass, Reach};
-pub(crate) use tables::{Parameters, Tables};
+pub(crate) use tables::Tables;

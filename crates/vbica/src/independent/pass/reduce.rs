@@ -3,7 +3,8 @@
 use super::chunk::{Chunk, Scratch};
 use super::infer::{BRIEF, BRIEF_STUDENT, Rounds, THOROUGH};
 use super::members::Members;
-use super::tables::{Parameters, Tables};
+use super::tables::Tables;
+use crate::assignment::Parameters;
 use crate::data::Rows;
 use crate::independent::posterior::Posterior;
 use crate::independent::sums::Sums;

@@ -3,23 +3,15 @@
 use std::ops::Range;
 
 use math::simd::{packed_len, packed_row};
-use math::{LN_2PI, dirichlet, linalg};
+use math::{LN_2PI, linalg};
 use ndarray::{Array2, Axis, aview1};
 
+use crate::assignment::Parameters;
 use crate::independent::posterior::{Analyser, Posterior, Student};
 use crate::plan::Context;
 
 /// The noise blurs a Gaussian whose precision is this share of what the cells give its source.
 const BLUR: f64 = 0.2;
-
-/// How the parameters enter a row's score.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Parameters {
-    /// Averaged over Q(θ), as in the bound.
-    Averaged,
-    /// At their posterior means, which gives a density that integrates to 1.
-    AtMeans,
-}
 
 /// One Gaussian in Eq. 22: ln Q(k) = constant − ½ precision ⟨(s − mean)²⟩ − ln z.
 #[derive(Clone, Copy)]
@@ -58,7 +50,7 @@ pub(crate) struct ClusterTables {
     pub(super) dependence_gain: f64,
     pub(super) centre: Vec<f64>,
     pub(super) precisions: Vec<f64>,
-    /// Ψ Var(ν).
+    /// Ψ times the variance of ν and of the rounding.
     pub(super) centre_errors: Vec<f64>,
     /// The part of each cell's log density that does not depend on its value.
     pub(super) cell_constants: Vec<f64>,
@@ -93,7 +85,8 @@ impl Tables {
         parameters: Parameters,
         gaps: bool,
     ) -> Self {
-        let ln_weights = ln_weights(&posterior.concentrations(&context.prior).0, parameters);
+        let ln_weights =
+            parameters.ln_weights(&posterior.assignment(&context.prior).concentrations().0);
         let build = |(cluster, &ln_weight)| {
             let mut tables =
                 ClusterTables::new(cluster, context, posterior.student, parameters, gaps);
@@ -112,17 +105,6 @@ impl Tables {
                 .copied()
                 .unwrap_or(f64::NEG_INFINITY),
         }
-    }
-}
-
-fn ln_weights(concentrations: &[f64], parameters: Parameters) -> Vec<f64> {
-    let total: f64 = concentrations.iter().sum();
-    match parameters {
-        Parameters::Averaged => dirichlet::expected_ln(concentrations).collect(),
-        Parameters::AtMeans => concentrations
-            .iter()
-            .map(|concentration| (concentration / total).ln())
-            .collect(),
     }
 }
 
@@ -157,7 +139,7 @@ impl ClusterTables {
         let (mut gaussians, mut spans) = (Vec::new(), Vec::with_capacity(sources));
         for source in &cluster.sources {
             spans.push(gaussians.len()..gaussians.len() + source.components.len());
-            let ln_weights = ln_weights(&source.concentrations(), parameters);
+            let ln_weights = parameters.ln_weights(&source.concentrations());
             for ((component, ln_weight), (weight, gaussian)) in source
                 .components
                 .iter()
@@ -198,7 +180,10 @@ impl ClusterTables {
                 .centre
                 .iter()
                 .zip(&precisions)
-                .map(|(centre, noise)| doubt * noise / centre.precision)
+                .enumerate()
+                .map(|(n, (centre, noise))| {
+                    doubt * noise * (1.0 / centre.precision + context.scaling.rounding(n))
+                })
                 .collect(),
             cell_constants: cluster
                 .noise

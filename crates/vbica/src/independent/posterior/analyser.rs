@@ -1,7 +1,7 @@
 //! The posterior over one cluster: an independent component analyser.
 
-use math::Gamma;
-use ndarray::{Array2, ArrayView1, Axis};
+use math::{Gamma, linalg};
+use ndarray::{Array1, Array2, ArrayView1, Axis};
 
 use super::mixing::Mixing;
 use super::source::SourceDensity;
@@ -69,6 +69,36 @@ impl Analyser {
             .zip(noise.diag())
             .map(|(source, noise)| source.variance / noise.abs())
             .collect()
+    }
+
+    /// What is refunded of the price of A and ν, when the cluster is compared with other kinds.
+    ///
+    /// Those pay about ½ ln n for a parameter however thin the cluster is, while P(A) and P(ν)
+    /// charge more the quieter the noise. A cluster of this kind pays the lower of the two prices.
+    pub(crate) fn slack(&self, prior: &Prior, rank: usize) -> f64 {
+        let parameters = (rank * (self.sources.len() + 1)) as f64;
+        let price = 0.5 * parameters * (self.rows.ln() - 1.0).max(1.0);
+        self.looseness().max(self.mixing.divergence(prior) - price)
+    }
+
+    /// About how far the bound falls short of the evidence by holding Q(s) and Q(A, ν) apart.
+    ///
+    /// Turning or shifting the sources, and undoing that in A and ν, leaves the fit to the rows
+    /// alone. So only the sources' densities pin those M (M + 1) directions, yet Q pins them as
+    /// tightly as the noise. This is the log of the ratio of the two volumes.
+    fn looseness(&self) -> f64 {
+        let deviation = |source: &SourceDensity| {
+            let precisions = source
+                .gaussians()
+                .map(|(weight, own)| weight * own.precision);
+            precisions.sum::<f64>().sqrt().recip()
+        };
+        let deviations: Array1<f64> = self.sources.iter().map(deviation).collect();
+        let gram = self.mixing.mean_gram(&self.precisions());
+        let mut ratios = gram * &deviations * deviations.view().insert_axis(Axis(1));
+        ratios.diag_mut().mapv_inplace(|ratio| 1.0 + ratio);
+        let root = linalg::cholesky(ratios.view());
+        (self.sources.len() + 1) as f64 * root.map_or(0.0, |root| root.diag().ln().sum())
     }
 
     /// A source that relevance determination has switched off.

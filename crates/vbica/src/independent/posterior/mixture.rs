@@ -1,19 +1,15 @@
 //! The posterior over a whole mixture: its clusters, their weights and their shared noise.
 
-use math::dirichlet;
-
 use super::analyser::Analyser;
 use super::noise::Sharing;
 use super::stride::{Stride, ahead};
 use super::student::Student;
 use crate::NoiseModel;
+use crate::ascent::Ascent;
+use crate::assignment::Assignment;
 use crate::independent::sums::{ClusterSums, Sums};
 use crate::plan::Context;
 use crate::priors::Prior;
-
-/// The prior concentration of the background's weight. It is larger than a cluster's, so that an
-/// empty background can still take a wild row later.
-const BACKGROUND_CONCENTRATION: f64 = 0.5;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Posterior {
@@ -27,17 +23,41 @@ pub(crate) struct Posterior {
 }
 
 impl Posterior {
-    /// d(ρ) of Eq. 21 for the clusters and then the background, and their priors.
-    pub(crate) fn concentrations(&self, prior: &Prior) -> (Vec<f64>, Vec<f64>) {
-        let clusters = self
-            .clusters
-            .iter()
-            .map(|cluster| (cluster.rows, prior.cluster_concentration));
-        let background = self.background.map(|rows| (rows, BACKGROUND_CONCENTRATION));
-        clusters
-            .chain(background)
-            .map(|(rows, prior)| (prior + rows, prior))
-            .unzip()
+    /// The next posterior to score, given this one's sums.
+    pub(crate) fn proposal(&self, sums: &Sums, context: &Context, ascent: &mut Ascent) -> Self {
+        let (mut next, [joint, noise]) = (self.clone(), ascent.lengths());
+        next.update(
+            sums,
+            context,
+            Stride {
+                rescale: false,
+                joint,
+                noise,
+            },
+        );
+        if let Some((before, momentum)) = ascent.momentum(&next) {
+            next.extrapolate(before, context, momentum);
+        }
+        next
+    }
+
+    /// Q(ρ) of Eq. 21.
+    pub(crate) fn assignment(&self, prior: &Prior) -> Assignment {
+        Assignment {
+            concentration: prior.cluster_concentration,
+            rows: self.clusters.iter().map(|cluster| cluster.rows).collect(),
+            background: self.background,
+            steps: None,
+            classes: Vec::new(),
+        }
+    }
+
+    /// These of the clusters, in this order.
+    pub(crate) fn select(&self, clusters: &[usize]) -> Self {
+        Self {
+            clusters: clusters.iter().map(|&c| self.clusters[c].clone()).collect(),
+            ..*self
+        }
     }
 
     /// The sums of no rows.
@@ -101,15 +121,17 @@ impl Posterior {
 
     /// KL[Q(θ) ‖ P(θ)].
     pub(crate) fn divergence(&self, context: &Context) -> f64 {
-        let prior = &context.prior;
-        let (weights, prior_weights) = self.concentrations(prior);
-        dirichlet::divergence(&weights, &prior_weights)
-            + Sharing::new(self.noise_model, context).divergence(&self.clusters, &prior.noise)
-            + self
-                .clusters
-                .iter()
-                .map(|cluster| cluster.divergence(prior))
-                .sum::<f64>()
+        self.assignment(&context.prior).divergence() + self.clusters_divergence(context)
+    }
+
+    /// The same without the clusters' weights.
+    pub(crate) fn clusters_divergence(&self, context: &Context) -> f64 {
+        let own = self
+            .clusters
+            .iter()
+            .map(|cluster| cluster.divergence(&context.prior));
+        Sharing::new(self.noise_model, context).divergence(&self.clusters, &context.prior.noise)
+            + own.sum::<f64>()
     }
 
     /// Eq. 9, in standardised units, from a pass under this posterior.

@@ -57,6 +57,9 @@ impl Analyser {
         }
         let mut squares = self.mixing.update(prior, &precisions, &regression);
         self.mixing.update_relevance(prior);
+        for (n, squares) in squares.iter_mut().enumerate() {
+            *squares += sums.scales[n] * context.scaling.rounding(n);
+        }
         if let Some((_, hidden)) = context.scaling.conditioning(&precisions) {
             squares
                 .iter_mut()

@@ -8,7 +8,7 @@ use crate::plan::Plan;
 
 /// Where to cut a cluster in two.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Valley {
+pub(crate) struct Valley {
     pub(super) j: f64,
     pub(super) source: usize,
     /// The source's value at the cut.
@@ -59,7 +59,7 @@ pub(super) fn paper_valley(cluster: &Analyser, plan: &Plan) -> Option<Valley> {
 
 /// The same test among Gaussians of real weight, with a real valley between them as the source is
 /// seen through the noise. A hard floor or a few outliers then give no split.
-pub(super) fn real_valley(cluster: &Analyser, plan: &Plan) -> Option<Valley> {
+pub(crate) fn real_valley(cluster: &Analyser, plan: &Plan) -> Option<Valley> {
     let noise = cluster.mixing.source_noise(&cluster.precisions());
     // In N dimensions, some direction sets almost any N/2 rows apart from the rest.
     let real_rows = REAL_ROWS.max(0.5 * plan.context.scaling.rank() as f64);

@@ -6,10 +6,11 @@ use super::state::Search;
 use crate::Event;
 use crate::data::Moments;
 use crate::independent::posterior::Analyser;
+use crate::independent::run::Run;
 use crate::independent::start::{Cloud, Group, Groups};
 use crate::independent::tried::Candidate;
 
-impl Search<'_> {
+impl<'a> Search<'a> {
     fn clusters_for(&mut self, rows: &Group, groups: &Groups) -> Vec<Candidate> {
         groups
             .iter()
@@ -83,6 +84,34 @@ impl Search<'_> {
                 .is_some_and(|halves| self.try_replacing(&[c], halves, Event::Split))
     }
 
+    /// The run with its largest cluster split, whatever the bound says.
+    pub(super) fn splitting_largest(&mut self) -> Option<Run<'a>> {
+        let has_room = self.clusters().len() < self.run.plan.options.max_clusters;
+        let largest = *self.by_size().last().filter(|_| has_room)?;
+        let halves = self.halves(largest)?;
+        self.forcing_split(largest, halves)
+    }
+
+    /// The run with its two closest clusters merged, whatever the bound says.
+    pub(super) fn forcing_merge(&mut self) -> Option<Run<'a>> {
+        let groups = self.as_gaussians();
+        let pairs = (0..groups.len()).flat_map(|j| (0..j).map(move |i| [i, j]));
+        let loss = |pair: [usize; 2]| (groups[pair[0]].joining_loss(&groups[pair[1]]), pair);
+        let (_, pair) = pairs.map(loss).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let merged = self.cluster_for(&self.group(&pair));
+        let mut trial = self.run.replacing(&pair, vec![merged]);
+        trial.climb(self.trial_goal(self.run.bound));
+        trial.bound.is_finite().then_some(trial)
+    }
+
+    /// Each cluster's moments, in the space where groups are looked for.
+    fn as_gaussians(&self) -> Vec<Moments> {
+        let cloud = Cloud::new(self.filled.view(), &self.run.rows.weights(), true);
+        (0..self.clusters().len())
+            .map(|c| cloud.moments(&self.run.weights_in(c)))
+            .collect()
+    }
+
     /// Splits the cluster that loses least by it, until there are as many as were asked for.
     pub(super) fn split_to_count(&mut self, count: usize) {
         while self.clusters().len() < count {
@@ -114,10 +143,7 @@ impl Search<'_> {
         if count < 2 || untried.is_empty() {
             return false;
         }
-        let cloud = Cloud::new(self.filled.view(), &self.run.rows.weights(), true);
-        let moments: Vec<Moments> = (0..count)
-            .map(|c| cloud.moments(&self.run.weights_in(c)))
-            .collect();
+        let moments = self.as_gaussians();
         let options = &self.run.plan.options;
         let vetoes = options.parts.veto && options.largest_j().is_finite();
         let mut pairs = Vec::new();

@@ -10,9 +10,9 @@ mod prices;
 mod schedule;
 mod sharpen;
 mod sources;
-mod spacings;
 mod state;
 mod tails;
 
-pub(crate) use schedule::{finish, search};
+pub(crate) use bimodal::real_valley;
+pub(crate) use schedule::{Lead, evidence, finish, neighbours, search};
 pub(crate) use state::Found;

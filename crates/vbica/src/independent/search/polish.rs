@@ -1,26 +1,22 @@
-//! The last touch to a fit: its sources are turned by their [spacings](super::spacings), and the
+//! The last touch to a fit: its sources are turned by their [spacings](crate::spacings), and the
 //! mixing and the densities follow.
 //!
 //! The polished posterior's own bound is a few nats lower, since its Gaussians cannot see what the
 //! spacings see. Both bound the same evidence, so the run keeps the higher.
 
 use math::linalg;
-use ndarray::{Array1, Array2, Axis};
+use ndarray::Array1;
 use rayon::prelude::*;
 
-use super::spacings;
-use crate::Event;
-use crate::independent::pass::{Exact, Explained, Parameters, Reach, Tables};
+use crate::assignment::Parameters;
+use crate::independent::pass::{Reach, Tables};
 use crate::independent::posterior::{Analyser, Stride};
 use crate::independent::run::Run;
+use crate::{Event, spacings};
 
 /// A source's error of mixing has a variance near 1/n. Where its noise is this many times larger,
 /// the noise hides both that error and the edges that would show it.
 const LOUDEST_NOISE: f64 = 10.0;
-/// Spacings of fewer rows say less than the Gaussians do.
-const FEWEST_ROWS: usize = 50;
-/// The most rows × pairs of sources in a cluster that is polished: about half a second's work.
-const MOST_WORK: usize = 200_000;
 /// Plain updates after the turn. They refit the densities and barely turn the sources back.
 const UPDATES: usize = 10;
 /// A turn within a pair's error costs the bound about a nat. A polish that costs this many for each
@@ -72,8 +68,12 @@ fn polished(run: &Run, c: usize) -> Option<Analyser> {
         .flat_map(|a| (0..a).map(move |b| (a, b)))
         .filter(|&(a, b)| quiet[a] || quiet[b])
         .collect();
-    let work = own.len() * pairs.len();
-    if own.len() < FEWEST_ROWS || !(1..=MOST_WORK).contains(&work) || run.plan.monitor.cancelled() {
+    // Rows beyond a limit would leave an edge that is not a source's.
+    let is_cut = |t: usize| shares[t] > 0.5 && run.rows.list[t].censored;
+    if !spacings::suit(own.len(), pairs.len())
+        || (0..shares.len()).any(is_cut)
+        || run.plan.monitor.cancelled()
+    {
         return None;
     }
     let rows = (run.rows).select(own.iter().map(|&t| (t, run.rows.list[t].weight)));
@@ -87,21 +87,15 @@ fn polished(run: &Run, c: usize) -> Option<Analyser> {
     }
 
     let tables = Tables::new(&run.posterior, run.plan.context, Parameters::AtMeans, true);
-    let mut sources = Array2::zeros((0, count));
-    for chunk in 0..own.len().div_ceil(Explained::size(&rows)) {
-        let explained = Explained::new(&tables, &rows, chunk, Exact::Nowhere);
-        sources.append(Axis(0), explained.sources[c].view()).ok()?;
-    }
+    let mut sources = tables.sources(&rows, c);
     let weights = Array1::from(rows.weights()) / rows.weight;
     let means = weights.dot(&sources);
     sources -= &means;
     let deviations = weights.dot(&sources.pow2()).sqrt();
-    // Turning one pair moves the others, so they are all visited twice.
-    let visits = if pairs.len() > 1 { 2 * pairs.len() } else { 1 };
     let turn = spacings::turn(
         (sources / &deviations).reversed_axes(),
         weights.view(),
-        pairs.iter().copied().cycle().take(visits),
+        &pairs,
     );
 
     // The sources keep their means and scales, so that their densities stay nearly right.

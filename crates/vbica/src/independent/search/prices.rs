@@ -98,3 +98,6 @@ pub(super) const GAUSSIAN_COUNTS: [usize; 4] = [2, 3, 4, 6];
 /// asks how few Gaussians describe a source, whereas the unmixing gains from every one that helps
 /// to follow an edge. So the charge is refunded when counts are compared.
 pub(super) const REFUND: f64 = 7.0;
+
+/// A start is given up if its first step leaves it this many nats a cell behind another kind.
+pub(super) const HOPELESS: f64 = 0.4;

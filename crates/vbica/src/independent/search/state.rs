@@ -8,8 +8,9 @@ use super::prices::{
     CONFIRMING_STEPS, FEW_OUTLIERS, LEAST_GAIN, NEAR_MISS, SEARCH_TOLERANCE, SETTLING_STEPS,
     STEPS_OF_DOUBT, TRIAL_STEPS,
 };
-use crate::data::Row;
-use crate::independent::pass::{Exact, Explained, Parameters, Tables, most_likely};
+use crate::assignment::{Lines, Parameters, most_likely};
+use crate::data::{Cell, Row};
+use crate::independent::pass::Tables;
 use crate::independent::posterior::{Analyser, Posterior};
 use crate::independent::run::{Goal, Run};
 use crate::independent::start::Group;
@@ -102,23 +103,19 @@ impl<'a> Search<'a> {
             return;
         }
         let tables = Tables::new(posterior, plan.context, Parameters::AtMeans, true);
-        for (index, mut filled) in self
-            .filled
-            .axis_chunks_iter_mut(ndarray::Axis(0), Explained::size(rows))
-            .enumerate()
-        {
-            let explained = Explained::new(&tables, rows, index, Exact::Nowhere);
-            for (t, (row, mut filled)) in explained.rows.iter().zip(filled.rows_mut()).enumerate() {
-                let c = most_likely(explained.probabilities.row(t));
-                for (n, _) in rows
-                    .cells(row)
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, cell)| cell.is_nan())
+        let shares: Lines = (0..posterior.clusters.len())
+            .map(|c| self.run.pass.shares(rows, c))
+            .collect();
+        for (c, cluster) in posterior.clusters.iter().enumerate() {
+            let is_own = |&t: &usize| {
+                usize::from(rows.list[t].observed) < rows.columns() && most_likely(&shares, t) == c
+            };
+            let own: Vec<usize> = (0..rows.list.len()).filter(is_own).collect();
+            let sources = tables.sources(&rows.select(own.iter().map(|&t| (t, 1.0))), c);
+            for (&t, sources) in own.iter().zip(sources.rows()) {
+                for n in (0..rows.columns()).filter(|&n| rows.read(&rows.list[t], n) != Cell::Exact)
                 {
-                    filled[n] = posterior.clusters[c]
-                        .mixing
-                        .fitted(n, explained.sources[c].row(t));
+                    self.filled[(t, n)] = cluster.mixing.fitted(n, sources);
                 }
             }
         }

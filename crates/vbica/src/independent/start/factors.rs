@@ -66,24 +66,22 @@ impl Spectrum {
             .count()
     }
 
-    /// The count of sources that probabilistic PCA prefers, by BIC.
-    fn likeliest_count(&self, most: usize) -> usize {
+    /// The count of sources that probabilistic PCA prefers, and its BIC less a full covariance's fit.
+    fn likeliest(&self, counts: &RangeInclusive<usize>) -> (f64, usize) {
         let (values, size) = (&self.eigen.values, self.eigen.values.len());
         let score = |count: usize| {
-            let fit = values
-                .iter()
-                .take(count)
-                .map(|value| value.ln())
-                .sum::<f64>()
-                + (size - count) as f64 * self.level(count).ln();
-            self.rows * fit + (count * (2 * size + 1 - count) / 2) as f64 * self.rows.ln().max(1.0)
+            let misfit = (size - count) as f64 * self.level(count).ln()
+                - values.slice(s![count..]).ln().sum();
+            self.rows * misfit
+                + (count * (2 * size + 1 - count) / 2) as f64 * self.rows.ln().max(1.0)
         };
         // Fewer rows than dimensions leave directions that only seem free of noise.
-        let most = most.min(size - 1).min(self.rows as usize / 2);
-        (0..=most)
-            .map(|count| (score(count), count))
+        let most = (size - 1).min(*counts.end()).min(self.rows as usize / 2);
+        let scores = (0..=most).map(|count| (score(count), count));
+        let best = scores
             .min_by(|a, b| a.0.total_cmp(&b.0))
-            .map_or(0, |best| best.1)
+            .unwrap_or_default();
+        (best.0, best.1.max(*counts.start()))
     }
 
     /// Columns × `count`: the leading directions, each as long as it stands above `level`.
@@ -106,12 +104,42 @@ pub(super) fn floored(variances: Array1<f64>, scaling: &Scaling) -> Array1<f64> 
     })
 }
 
-/// Each column's noise variance, and a count of sources within `counts`, by factor analysis.
+/// Each column's noise variance, and a count of sources within `counts`. The noise is even, in the
+/// data's units or in standardised ones, unless a level for each column is worth its price.
 pub(super) fn analyse(
     moments: &Moments,
     scaling: &Scaling,
     counts: &RangeInclusive<usize>,
 ) -> (Array1<f64>, usize) {
+    let (score, variances, count) = by_column(moments, scaling, counts);
+    let price = (scaling.rank() - 1) as f64 * moments.weight.ln().max(1.0);
+    let mut best = (score + price, variances, count);
+    for shape in [
+        scaling.even_precisions().recip(),
+        Array1::ones(scaling.columns()),
+    ] {
+        if scaling.rank() as f64 > moments.weight {
+            break;
+        }
+        let spectrum = Spectrum::new(moments, shape.view(), scaling);
+        let (score, count) = spectrum.likeliest(counts);
+        if score < best.0 {
+            best = (
+                score,
+                floored(shape * spectrum.level(count), scaling),
+                count,
+            );
+        }
+    }
+    (best.1, best.2)
+}
+
+/// The same by factor analysis, with its BIC.
+fn by_column(
+    moments: &Moments,
+    scaling: &Scaling,
+    counts: &RangeInclusive<usize>,
+) -> (f64, Array1<f64>, usize) {
     let covariance = moments.regular_covariance();
     // What the other columns cannot predict bounds a column's noise (Jöreskog), given enough rows.
     let predictable =
@@ -124,13 +152,13 @@ pub(super) fn analyse(
         ),
         scaling,
     );
-    let mut count = 0;
+    let (mut score, mut count) = (0.0, 0);
     for _ in 0..ROUNDS {
         let spectrum = Spectrum::new(moments, variances.view(), scaling);
-        count = spectrum.likeliest_count(*counts.end()).max(*counts.start());
+        (score, count) = spectrum.likeliest(counts);
         let level = spectrum.level(count);
         if count + 1 >= scaling.rank() || !scaling.dependences.is_empty() {
-            return (floored(variances * level, scaling), count);
+            return (score, floored(variances * level, scaling), count);
         }
         let explained = spectrum
             .loadings(count, level)
@@ -139,5 +167,5 @@ pub(super) fn analyse(
         let left = |n: usize| (covariance[(n, n)] - explained[n]).max(0.1 * level * variances[n]);
         variances = floored(Array1::from_shape_fn(variances.len(), left), scaling);
     }
-    (variances, count)
+    (score, variances, count)
 }

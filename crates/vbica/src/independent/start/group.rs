@@ -15,6 +15,8 @@ use crate::plan::Plan;
 const TOO_FEW_DIMENSIONS: usize = 3;
 /// Noise that holds this share of the variance may be sources that the covariance cannot see.
 const LOUD_NOISE: f64 = 0.05;
+/// Noise that holds less than this share is no more than noise.
+const QUIET_NOISE: f64 = 0.01;
 /// Rows needed for each dimension before every dimension is given a source for that reason.
 const ROWS_PER_SOURCE: f64 = 20.0;
 /// Updates of each source's density before the real model takes over.
@@ -52,10 +54,15 @@ impl Group {
         linalg::product((&self.rows - &self.moments.mean).view(), map.view())
     }
 
-    /// Noise variances and a count of sources for a cluster whose noise is its own.
-    fn free_noise(&self, plan: &Plan) -> (Array1<f64>, usize) {
+    /// Noise variances and a count of sources, from those of factor analysis, which cannot see a
+    /// source that is no stronger than the noise.
+    fn hidden_sources(
+        &self,
+        plan: &Plan,
+        variances: Array1<f64>,
+        count: usize,
+    ) -> (Array1<f64>, usize) {
         let (scaling, counts) = (&plan.context.scaling, plan.source_counts());
-        let (variances, count) = factors::analyse(&self.moments, scaling, &counts);
         let (rank, rows) = (scaling.rank(), self.moments.weight);
         if count == rank || *counts.end() < rank {
             return (variances, count);
@@ -82,10 +89,52 @@ impl Group {
         (variances, count)
     }
 
+    /// The sources and the noise of these rows, for a cluster whose density is of another kind.
+    ///
+    /// No move will drop a spare source, so a quiet direction gets none.
+    pub(crate) fn portrait(&self, plan: &Plan, random: &mut Random) -> Analyser {
+        let (variances, count) =
+            factors::analyse(&self.moments, &plan.context.scaling, &plan.source_counts());
+        // Two directions of the same variance are a sign of noise. One alone is not.
+        let is_even = count + 1 < plan.context.scaling.rank();
+        let share = if is_even { LOUD_NOISE } else { QUIET_NOISE };
+        let is_quiet = |units: Array1<f64>| {
+            variances.dot(&units) < share * self.moments.covariance.diag().dot(&units)
+        };
+        let in_data_units = plan.context.scaling.even_precisions();
+        let (variances, count) =
+            if is_quiet(Array1::ones(variances.len())) || is_quiet(in_data_units) {
+                (variances, count)
+            } else {
+                self.hidden_sources(plan, variances, count)
+            };
+        self.separated(plan, variances, Some(count), None, random)
+    }
+
     /// A cluster for these rows. With `noise`, its count of sources is what stands above that.
     pub(crate) fn cluster(
         &self,
         plan: &Plan,
+        noise: Option<&[Gamma]>,
+        random: &mut Random,
+    ) -> Analyser {
+        let (variances, count) = match noise {
+            Some(noise) => (noise.iter().map(|noise| 1.0 / noise.mean()).collect(), None),
+            None => {
+                let (variances, count) =
+                    factors::analyse(&self.moments, &plan.context.scaling, &plan.source_counts());
+                let (variances, count) = self.hidden_sources(plan, variances, count);
+                (variances, Some(count))
+            }
+        };
+        self.separated(plan, variances, count, noise, random)
+    }
+
+    fn separated(
+        &self,
+        plan: &Plan,
+        variances: Array1<f64>,
+        count: Option<usize>,
         noise: Option<&[Gamma]>,
         random: &mut Random,
     ) -> Analyser {
@@ -94,13 +143,6 @@ impl Group {
             &plan.context.scaling,
             self.moments.weight,
         );
-        let (variances, count) = match noise {
-            Some(noise) => (noise.iter().map(|noise| 1.0 / noise.mean()).collect(), None),
-            None => {
-                let (variances, count) = self.free_noise(plan);
-                (variances, Some(count))
-            }
-        };
         let (spectrum, counts) = (
             Spectrum::new(&self.moments, variances.view(), scaling),
             plan.source_counts(),

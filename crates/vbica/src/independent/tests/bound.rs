@@ -109,7 +109,7 @@ impl Sampler {
         let prior = &case.context.prior;
         self.total = 0.0;
         let weights = self.dirichlet(
-            &case.posterior.concentrations(prior).0,
+            &case.posterior.assignment(prior).concentrations().0,
             prior.cluster_concentration,
         );
         let mut clusters = Vec::new();

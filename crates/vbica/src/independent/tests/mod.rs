@@ -85,6 +85,8 @@ impl Case {
             scale: Array1::linspace(0.8, 1.3, columns),
             ceiling: Array1::from_elem(columns, 1e10),
             dependences: Array2::zeros((0, columns)),
+            rounded: false,
+            grains: vec![Default::default(); columns],
         };
         // Priors strong enough to matter, and Gaussians wide enough that each row has one optimum.
         let priors = Priors {

@@ -173,7 +173,7 @@ impl Row {
             .iter()
             .zip(&posterior.clusters)
             .map(|(hidden, cluster)| hidden.score(&self.cells, cluster, freedom));
-        let concentrations = posterior.concentrations(&case.context.prior).0;
+        let concentrations = posterior.assignment(&case.context.prior).concentrations().0;
         clusters
             .chain([self.background])
             .zip(dirichlet::expected_ln(&concentrations))

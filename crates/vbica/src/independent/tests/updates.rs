@@ -54,7 +54,7 @@ fn gaussian(posterior: &mut Posterior) -> &mut Component {
 
 /// Eqs. 17 and 19 in every cluster.
 fn regress(posterior: &mut Posterior, sums: &Sums, case: &Case) -> Vec<Residuals> {
-    let regress = |(cluster, sums): (&mut Analyser, &crate::independent::pass::ClusterSums)| {
+    let regress = |(cluster, sums): (&mut Analyser, &crate::independent::sums::ClusterSums)| {
         let squares = cluster.mixing.update(
             &case.context.prior,
             &cluster.precisions(),

@@ -1,16 +1,20 @@
 //! Long steps up the bound, with a way back when one overshoots.
 
+use std::any::Any;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
+
 use crate::Parts;
-use crate::independent::posterior::{Posterior, Stride};
-use crate::independent::sums::Sums;
-use crate::plan::Context;
 
 /// Below this boldness, the next step is the plain update, which cannot overshoot.
 const LEAST_BOLDNESS: f64 = 0.1;
 /// A gain is judged over this many steps, since momentum makes single ones uneven.
 const WINDOW: usize = 4;
 
-/// Proposes posteriors. Whoever scores them says which raised the bound.
+/// A posterior of any kind.
+type Proposal = Arc<dyn Any + Send + Sync>;
+
+/// How long the next step may be. Whoever scores the proposals says which raised the bound.
 #[derive(Clone, Debug)]
 pub(crate) struct Ascent {
     parts: Parts,
@@ -18,10 +22,14 @@ pub(crate) struct Ascent {
     /// Steps kept since momentum last failed.
     streak: usize,
     /// The last two proposals before momentum was added.
-    kept: Option<Posterior>,
-    pending: Option<Posterior>,
+    kept: Option<Proposal>,
+    pending: Option<Proposal>,
     gains: Vec<f64>,
 }
+
+// A proposal holds only numbers, and never changes them.
+impl UnwindSafe for Ascent {}
+impl RefUnwindSafe for Ascent {}
 
 impl Ascent {
     pub(crate) fn new(parts: Parts) -> Self {
@@ -35,36 +43,21 @@ impl Ascent {
         }
     }
 
-    /// The next posterior to score, from the best so far and its sums.
-    pub(crate) fn propose(
-        &mut self,
-        best: &Posterior,
-        sums: &Sums,
-        context: &Context,
-    ) -> Posterior {
-        let length = |wanted: bool| if wanted { self.boldness } else { 0.0 };
-        let mut next = best.clone();
-        next.update(
-            sums,
-            context,
-            Stride {
-                rescale: false,
-                joint: length(self.parts.joint_step),
-                noise: length(self.parts.acceleration),
-            },
-        );
-        if self.parts.acceleration {
-            self.pending = Some(next.clone());
-            if let Some(kept) = &self.kept {
-                // Nesterov's schedule.
-                next.extrapolate(
-                    kept,
-                    context,
-                    self.streak as f64 / (self.streak as f64 + 3.0),
-                );
-            }
-        }
-        next
+    /// The lengths of the joint step and of the noise's, from 0 to 1.
+    pub(crate) fn lengths(&self) -> [f64; 2] {
+        [self.parts.joint_step, self.parts.acceleration]
+            .map(|on| if on { self.boldness } else { 0.0 })
+    }
+
+    /// Notes a proposal. Returns the one before it, and how far to go on from there by momentum.
+    pub(crate) fn momentum<T: Any + Clone + Send + Sync>(&mut self, next: &T) -> Option<(&T, f64)> {
+        self.pending = self
+            .parts
+            .acceleration
+            .then(|| Arc::new(next.clone()) as Proposal);
+        // Nesterov's schedule.
+        let momentum = self.streak as f64 / (self.streak as f64 + 3.0);
+        Some((self.kept.as_ref()?.downcast_ref()?, momentum))
     }
 
     /// The proposal raised the bound by this much.

@@ -1,110 +1,18 @@
 //! A fitted cluster in the data's units, with sources of mean 0 and variance 1, strongest first.
 
-use math::{LN_2PI, Normal};
+use math::Normal;
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 
+use super::posterior::{Analyser, SourceDensity};
+use crate::cluster::{Cluster, Gaussian, Source};
 use crate::data::Scaling;
-use crate::independent::posterior::{Analyser, SourceDensity};
 
 /// A source is told from a Gaussian when its density gains this many nats over one, on all its
 /// cluster's rows, and one more for each source that it could be mixed with.
 const IDENTIFIED: f64 = 8.0;
-/// Points on each side of a Gaussian, within 5 deviations, for the entropy of a density.
-const QUADRATURE_POINTS: i32 = 20;
-
-/// One cluster: x = centre + mixing · sources + noise.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Cluster {
-    /// Its share of the rows that belong to any cluster.
-    pub weight: f64,
-    /// Its mean.
-    pub centre: Array1<f64>,
-    /// Columns × sources. Each column's largest entry is positive.
-    pub mixing: Array2<f64>,
-    /// Sources × columns: the least-squares estimate of the sources from x − centre.
-    pub unmixing: Array2<f64>,
-    /// The noise's standard deviation in each column; under Student-t noise, its scale.
-    pub noise: Array1<f64>,
-    /// Its sources, strongest first. A cluster that is only noise has none.
-    pub sources: Vec<Source>,
-}
-
-/// One source, of mean 0 and variance 1.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Source {
-    /// The length of its column of the mixing matrix.
-    pub strength: f64,
-    /// Its density's Gaussians, from left to right.
-    pub gaussians: Vec<Gaussian>,
-    /// Whether it is too close to Gaussian to be identified. Two such sources of one cluster may
-    /// be any rotation of each other.
-    pub near_gaussian: bool,
-}
-
-/// One Gaussian of a source's density.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Gaussian {
-    /// Its share of the density.
-    pub weight: f64,
-    /// Its mean.
-    pub mean: f64,
-    /// Its standard deviation.
-    pub deviation: f64,
-}
-
-impl Gaussian {
-    /// Its part of the source's density at `x`, weight included.
-    pub fn density(&self, x: f64) -> f64 {
-        self.weight
-            * Normal {
-                mean: self.mean,
-                precision: self.deviation.powi(-2),
-            }
-            .ln_density(x)
-            .exp()
-    }
-}
-
-impl Source {
-    /// The fitted density at `x`.
-    pub fn density(&self, x: f64) -> f64 {
-        self.gaussians
-            .iter()
-            .map(|gaussian| gaussian.density(x))
-            .sum()
-    }
-
-    /// The entropy of a unit Gaussian less that of this density, each seen through noise of this variance.
-    fn negentropy(&self, noise: f64) -> f64 {
-        let blur = |gaussian: &Gaussian| Gaussian {
-            deviation: (gaussian.deviation.powi(2) + noise).sqrt(),
-            ..*gaussian
-        };
-        let seen = Self {
-            gaussians: self.gaussians.iter().map(blur).collect(),
-            ..*self
-        };
-        let step = 5.0 / f64::from(QUADRATURE_POINTS);
-        let mut entropy = 0.0;
-        for gaussian in &seen.gaussians {
-            for point in -QUADRATURE_POINTS..=QUADRATURE_POINTS {
-                let x = gaussian.mean + gaussian.deviation * step * f64::from(point);
-                entropy -= gaussian.density(x)
-                    * gaussian.deviation
-                    * step
-                    * seen.density(x).max(f64::MIN_POSITIVE).ln();
-            }
-        }
-        0.5 * (1.0 + LN_2PI + noise.ln_1p()) - entropy
-    }
-}
-
 /// How a reported source is read from the posterior's: (s at `index` − `mean`) / `unit`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Reading {
+pub(crate) struct Reading {
     index: usize,
     mean: f64,
     unit: f64,
@@ -127,11 +35,8 @@ impl Reading {
     }
 }
 
-pub(super) fn describe(
-    cluster: &Analyser,
-    weight: f64,
-    scaling: &Scaling,
-) -> (Cluster, Vec<Reading>) {
+/// Its weight and class are left for the model to fill in.
+pub(crate) fn describe(cluster: &Analyser, scaling: &Scaling) -> (Cluster, Vec<Reading>) {
     let precisions = cluster.precisions();
     let in_units = &cluster.mixing.mean * &scaling.scale.view().insert_axis(Axis(1));
     let read = |(index, source): (usize, &SourceDensity)| {
@@ -175,7 +80,8 @@ pub(super) fn describe(
         }
     };
     let described = Cluster {
-        weight,
+        weight: 0.0,
+        class: None,
         centre: Array1::from_shape_fn(columns, |n| {
             scaling.offset[n] + scaling.scale[n] * cluster.mixing.fitted(n, means.view())
         }),

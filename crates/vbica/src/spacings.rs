@@ -8,26 +8,37 @@ use ndarray::{Array1, Array2, ArrayView1};
 const REACH: f64 = 2.6;
 /// Points on the grid. A finer one changes the mean over it by little.
 const POINTS: usize = 25;
+/// Spacings of fewer rows say less than the Gaussians do.
+const FEWEST_ROWS: usize = 50;
+/// The most rows × pairs of sources that are turned: about half a second's work.
+const MOST_WORK: usize = 200_000;
+
+/// Whether so many pairs of sources are worth turning, on so many rows.
+pub(crate) fn suit(rows: usize, pairs: usize) -> bool {
+    rows >= FEWEST_ROWS && (1..=MOST_WORK).contains(&(rows * pairs))
+}
 
 /// The rows that lie to each side of a value within its spacing.
-pub(super) fn window(rows: usize) -> usize {
+pub(crate) fn window(rows: usize) -> usize {
     (rows as f64).sqrt().round() as usize
 }
 
 /// The matrix T for which T y is more independent than y, by turning each of `pairs` in order.
 ///
 /// `sources` is sources × rows, each of mean 0 and variance 1 under the weights.
-pub(super) fn turn(
+pub(crate) fn turn(
     mut sources: Array2<f64>,
     weights: ArrayView1<f64>,
-    pairs: impl Iterator<Item = (usize, usize)>,
+    pairs: &[(usize, usize)],
 ) -> Array2<f64> {
     // Kish's effective number of rows, so that uneven weights claim no more than they know.
     let rows = weights.sum().powi(2) / weights.dot(&weights);
     let weights = &weights * (rows / weights.sum());
     let grid = Array1::linspace(-REACH, REACH, POINTS) / rows.sqrt();
     let mut turn = Array2::eye(sources.nrows());
-    for (a, b) in pairs {
+    // Turning one pair moves the others, so they are all visited twice.
+    let visits = if pairs.len() > 1 { 2 * pairs.len() } else { 1 };
+    for &(a, b) in pairs.iter().cycle().take(visits) {
         let entropies = |own: usize, other: usize| {
             let (own, other) = (sources.row(own), sources.row(other));
             grid.mapv(|leak| entropy(&own + &other * leak, weights.view()))

@@ -1,0 +1,9 @@
+//! The contest between the kinds of cluster, and between the restarts of each.
+
+mod entry;
+mod field;
+mod finish;
+mod verdict;
+
+pub(crate) use field::Field;
+pub(crate) use verdict::Verdict;

@@ -1,0 +1,10 @@
+//! Square clusters: an independent source for every dimension, and no noise.
+//!
+//! Nothing about a row is hidden but its cluster, so these are fitted by maximum likelihood, far
+//! faster than clusters with noise, and pay ½ ln n for each parameter. A model holds them as
+//! independent clusters whose noise is negligible.
+
+mod cluster;
+mod fit;
+
+pub(crate) use fit::Squares;
