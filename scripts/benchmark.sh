@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the peers into their own environment, measures them beside varmix, and rewrites the
-# table in docs/benchmarks.md. Arguments go to scripts/benchmark/run.py (see --help).
+# tables in docs/. Arguments go to scripts/benchmark/run.py (see --help).
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -11,4 +11,4 @@ cargo build --quiet --bins --examples
 
 # Settings that pin OpenBLAS to an older processor would slow the peers.
 unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE
-exec "$environment/bin/python" scripts/benchmark/run.py "$@"
+PYTHONPATH=scripts exec "$environment/bin/python" scripts/benchmark/run.py "$@"

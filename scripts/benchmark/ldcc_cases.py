@@ -5,17 +5,15 @@ Rust example of the same name and of the peer. Both report a dictionary with `se
 of quality.
 """
 
-import time
 import warnings
 from pathlib import Path
 
 import numpy as np
+from measure import Floats, clock
 from numpy.typing import NDArray
 from scipy.special import digamma, gammaln
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
-
-Floats = NDArray[np.float64]
 
 IMAGE_THEMES = 8
 TASK_THEMES = 4
@@ -49,11 +47,11 @@ def sklearn_pass(items: Path) -> dict[str, float]:
     mixture = GaussianMixture(IMAGE_THEMES, reg_covar=FLOOR, tol=0, warm_start=True, random_state=0)
 
     def fit(iterations: int) -> float:
-        start = time.perf_counter()
+        start = clock()
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             mixture.set_params(max_iter=iterations).fit(data)
-        return time.perf_counter() - start
+        return clock() - start
 
     fit(1)
     seconds = (fit(3) - fit(1)) / 2
@@ -101,7 +99,7 @@ def _nearest_in_blocks(left: Floats, right: Floats) -> tuple[Floats, NDArray[np.
 def numpy_nearest(queries: Path, pool: Path) -> dict[str, float]:
     """Each query's 10 nearest tasks by KL[Dir(query) ‖ Dir(task)], as blocked matrix products."""
     asked, stored = np.load(queries), np.load(pool)
-    start = time.perf_counter()
+    start = clock()
     ln_shares = digamma(asked) - digamma(asked.sum(1, keepdims=True))
     offsets = (asked * ln_shares).sum(1) - _ln_beta(asked)
     left = np.column_stack([-ln_shares, np.ones(len(asked))])
@@ -109,4 +107,4 @@ def numpy_nearest(queries: Path, pool: Path) -> dict[str, float]:
     height = 128
     found = [_nearest_in_blocks(left[i : i + height], right) for i in range(0, len(left), height)]
     distances = np.vstack([best for best, _ in found]) + offsets[:, None]
-    return {"seconds": time.perf_counter() - start, "mean_distance": float(distances.mean())}
+    return {"seconds": clock() - start, "mean_distance": float(distances.mean())}

@@ -1,23 +1,32 @@
-"""Measures varmix beside its peers and rewrites the tables in docs/benchmarks.md."""
+"""Measures varmix beside its peers, and rewrites the tables of docs/benchmarks.md and those of
+the public tables in docs/results.md."""
 
 import argparse
-import os
 import platform
 import re
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-import comparisons
+import passes
+import public_tables
+import recordings
 import scaling
+import shapes
+import synthetic
+from marked_tables import markdown, rewrite
 from measure import ROOT, Bench
 
-PAGE = ROOT / "docs" / "benchmarks.md"
-TABLES = {
-    "peers": (comparisons.HEADER, comparisons.lines),
-    "scaling": (scaling.HEADER, scaling.lines),
+# Each benchmark, its page, and the packages of its peers.
+BENCHMARKS = {
+    "tables": (public_tables.measure, "results", ["scikit-learn"]),
+    "synthetic": (synthetic.measure, "benchmarks", ["scikit-learn", "python-picard", "jamica"]),
+    "recordings": (recordings.measure, "benchmarks", ["python-picard"]),
+    "recording_clusters": (recordings.measure_clusters, "benchmarks", ["jamica", "jax"]),
+    "shapes": (shapes.measure, "benchmarks", []),
+    "passes": (passes.measure, "benchmarks", ["numpy", "scikit-learn"]),
+    "scaling": (scaling.measure, "benchmarks", []),
 }
-PACKAGES = ("numpy", "scikit-learn", "python-picard", "jamica", "jax")
 
 
 def processor() -> str:
@@ -26,30 +35,35 @@ def processor() -> str:
     text = information.read_text() if information.exists() else ""
     name = re.search(r"model name\s*: (.*)", text)
     widest = [label for flag, label in (("avx512f", "AVX-512"), ("avx2", "AVX2")) if flag in text]
-    return ", ".join([name[1] if name else platform.machine(), *widest[:1]])
+    return " with ".join([name[1] if name else platform.machine(), *widest[:1]])
 
 
 def main() -> None:
-    """Measures the chosen tables."""
+    """Measures the chosen benchmarks."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=TABLES, help="measure one table")
-    parser.add_argument("--threads", type=int, default=os.cpu_count() or 1)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--threads", type=int, default=1, help="with more than 1, wall time")
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        default=ROOT / "results" / "benchmark-cache",
+        help="where the peers' figures are kept; delete it to measure them again",
+    )
     options = parser.parse_args()
-    for name in [options.only] if options.only else TABLES:
-        header, lines = TABLES[name]
-        table = [f"| {' | '.join(line)} |" for line in (header, ["---"] * len(header))]
+    if unknown := set(options.names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark {min(unknown)!r}; choose from {', '.join(BENCHMARKS)}")
+    options.cache.mkdir(parents=True, exist_ok=True)
+    for name in options.names or BENCHMARKS:
+        measure, page, packages = BENCHMARKS[name]
         with tempfile.TemporaryDirectory() as folder:
-            for line in lines(Bench(Path(folder), options.threads)):
-                table.append(f"| {' | '.join(line)} |")
-                print(table[-1], flush=True)
-        setting = f"Measured on {options.threads} threads of: {processor()}."
-        if name == "peers":
-            setting += (
-                f" Peers: {', '.join(f'{package} {version(package)}' for package in PACKAGES)}."
-            )
-        before, rest = PAGE.read_text().split(f"<!-- {name} -->\n")
-        after = rest[rest.index("<!-- end -->") :]
-        PAGE.write_text("\n".join([f"{before}<!-- {name} -->", *table, "", setting, after]))
+            tables = measure(Bench(Path(folder), options.cache.resolve(), options.threads))
+        threads = "one thread" if options.threads == 1 else f"{options.threads} threads"
+        note = f"Measured on {processor()}" + ("" if name == "scaling" else f", on {threads}")
+        if packages:
+            note += ", beside " + ", ".join(f"{package} {version(package)}" for package in packages)
+        for mark, table in tables.items():
+            print(*markdown(table), "", sep="\n", flush=True)
+            rewrite(ROOT / "docs" / f"{page}.md", mark, table, f"{note}.")
 
 
 if __name__ == "__main__":

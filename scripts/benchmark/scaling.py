@@ -1,38 +1,11 @@
 """varmix against itself: more threads, and more data."""
 
-import shutil
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from comparisons import Line, family
-from measure import ROOT, Bench, Figures, fastest
-
-HEADER = ["Work", "From", "To", "Ratio of times"]
-
-
-def _timed(bench: Bench, *arguments: object) -> Figures:
-    def job() -> Figures:
-        figures, out = bench.command(*arguments)
-        shutil.rmtree(out)
-        return figures
-
-    return fastest(job)
-
-
-def _line(work: str, first: tuple[str, Figures], second: tuple[str, Figures]) -> Line:
-    cells = [
-        f"{name}: {run['seconds']:.3g} s, {run['megabytes']:.0f} MB"
-        for name, run in (first, second)
-    ]
-    times = first[1]["seconds"], second[1]["seconds"]
-    return [work, *cells, f"{max(times) / min(times):.2f}"]
-
-
-def _threads(bench: Bench, work: str, *arguments: object) -> Line:
-    one, two = (_timed(replace(bench, threads=threads), *arguments) for threads in (1, 2))
-    return _line(work, ("1 thread", one), ("2 threads", two))
+from measure import ROOT, Bench, Tables, cost
+from vbica_cases import mixture
 
 
 def _pool(folder: Path) -> Path:
@@ -47,17 +20,24 @@ def _pool(folder: Path) -> Path:
     return path
 
 
-def lines(bench: Bench) -> Iterator[Line]:
-    """The table's lines, as each is measured."""
-    small, large = (family(bench, "wide", f"data.rows={rows}")[0] for rows in (25_000, 250_000))
-    fits = [_timed(bench, "vbica", "fit", data) for data in (small, large)]
-    yield _line("`vbica fit` on `wide`", ("100,000 rows", fits[0]), ("a million (160 MB)", fits[1]))
-    yield _threads(bench, "The same, a million rows", "vbica", "fit", large)
-
-    command = ["ldcc", "fit", _pool(bench.folder), "--set"]
-    fits = [_timed(bench, *command, f"sample.count={tasks}") for tasks in (20_000, 200_000)]
-    yield _line("`ldcc fit`, 32 features", ("20,000 tasks", fits[0]), ("200,000 tasks", fits[1]))
-    yield _threads(bench, "The same, 200,000 tasks", *command, "sample.count=200000")
-
+def measure(bench: Bench) -> Tables:
+    """Each piece of work on one thread, and the larger ones on two as well."""
+    small, large = (
+        bench.save(f"wide_{rows}", mixture([2, 3, 4, 6], rows, columns=20))
+        for rows in (25_000, 250_000)
+    )
+    tasks = ["ldcc", "fit", _pool(bench.folder), "--set"]
     five = ROOT / "experiments" / "families" / "five.toml"
-    yield _threads(bench, "A sweep of 40 runs of `five`", five, "--set=sweep.repeats=40")
+    cases: list[tuple[str, list[object], list[int]]] = [
+        ("`vbica fit`, 100,000 rows of 20 columns", ["vbica", "fit", small], [1]),
+        ("`vbica fit`, a million rows (160 MB)", ["vbica", "fit", large], [1, 2]),
+        ("`ldcc fit`, 20,000 tasks of 32 features", [*tasks, "sample.count=20000"], [1]),
+        ("`ldcc fit`, 200,000 tasks", [*tasks, "sample.count=200000"], [1, 2]),
+        ("A sweep of 20 runs of `five`", [five, "--set=sweep.repeats=20"], [1, 2]),
+    ]
+    table = [["Work", "Threads", "Seconds", "MB"]]
+    for work, arguments, counts in cases:
+        for threads in counts:
+            run = replace(bench, threads=threads).command(*arguments)[0]
+            table.append([work, str(threads), *cost(run)])
+    return {"scaling": table}

@@ -1,15 +1,15 @@
-"""Peers and scores for the VB-ICA benchmarks.
+"""Data, peers and scores for the VB-ICA benchmarks.
 
 Each peer takes paths and returns a dictionary with `seconds`, which leaves out imports and
 compilation, and its figures of quality.
 """
 
-import time
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measure import Floats, clock
 from numpy.typing import NDArray
 from scipy import stats
 from scipy.optimize import linear_sum_assignment
@@ -17,8 +17,28 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.intp]
+
+
+def mixture(sources: list[int], rows: int, columns: int, spread: float = 1) -> Floats:
+    """Clusters of `rows` rows, with so many peaked, skewed and flat sources and 5% of noise."""
+    rng, blocks = np.random.default_rng(0), []
+    kinds = [stats.laplace(), stats.expon(), stats.uniform()]
+    for count in sources:
+        drawn = [kinds[m % 3].rvs(rows, random_state=rng) for m in range(count)]
+        clean = stats.zscore(np.transpose(drawn)) @ rng.normal(size=(count, columns))
+        noise = 0.05 * clean.std() * rng.normal(size=clean.shape)
+        blocks.append(clean + noise + spread * rng.normal(size=columns))
+    return rng.permutation(np.vstack(blocks))
+
+
+def snr_db(true: Floats, found: Floats) -> Floats:
+    """Each true source's SNR in its match among those found; 0 if it has none."""
+    squares = (stats.zscore(true).T @ stats.zscore(found) / len(true)) ** 2
+    matched = np.zeros(len(squares))
+    pairs = linear_sum_assignment(squares, maximize=True)
+    matched[pairs[0]] = squares[pairs]
+    return -10 * np.log10(1 - matched)
 
 
 def score(truth: Path, labels: Labels, sources: Floats) -> dict[str, float]:
@@ -28,15 +48,8 @@ def score(truth: Path, labels: Labels, sources: Floats) -> dict[str, float]:
     ratios: list[float] = []
     for cluster in np.unique(clusters):
         rows = (clusters == cluster) & (labels == np.bincount(labels[clusters == cluster]).argmax())
-        true, found = (
-            stats.zscore(values[:, np.isfinite(values[0])])
-            for values in (table[rows, 1:], sources[rows])
-        )
-        squares = (true.T @ found / rows.sum()) ** 2
-        matched = np.zeros(len(squares))
-        pairs = linear_sum_assignment(squares, maximize=True)
-        matched[pairs[0]] = squares[pairs]
-        ratios.extend(-10 * np.log10(1 - matched))
+        true, found = (part[:, np.isfinite(part[0])] for part in (table[rows, 1:], sources[rows]))
+        ratios.extend(snr_db(true, found))
     return {"ari": float(adjusted_rand_score(clusters, labels)), "snr_db": float(np.mean(ratios))}
 
 
@@ -49,7 +62,7 @@ def mixture_then_picard(data: Path, truth: Path) -> dict[str, float]:
 
     rows = np.load(data)
     warnings.simplefilter("ignore")
-    start = time.perf_counter()
+    start = clock()
     fits = [GaussianMixture(count, random_state=0).fit(rows) for count in range(1, 16)]
     labels = min(fits, key=lambda fit: fit.bic(rows)).predict(rows)
     sources = np.full(rows.shape, np.nan)
@@ -60,23 +73,7 @@ def mixture_then_picard(data: Path, truth: Path) -> dict[str, float]:
             count = 1 + int(np.searchsorted(np.cumsum(variances), 0.99 * variances.sum()))
             found = picard(own.T, n_components=count, ortho=False, extended=True, random_state=0)
             sources[labels == cluster, :count] = found[2].T
-    return {"seconds": time.perf_counter() - start, **score(truth, labels, sources)}
-
-
-def picard_density(data: Path) -> dict[str, float]:
-    """Extended, non-orthogonal Picard. Three Gaussians per source, untimed, give it a density."""
-    from picard import picard
-
-    rows = np.load(data).astype(float)
-    start = time.perf_counter()
-    whitening, unmixing, sources = picard(rows.T, ortho=False, extended=True, random_state=0)
-    seconds = time.perf_counter() - start
-    density = np.linalg.slogdet(unmixing @ whitening)[1]
-    for source in sources[:, :, None]:
-        density += (
-            GaussianMixture(3, tol=1e-5, max_iter=500, random_state=0).fit(source).score(source)
-        )
-    return {"seconds": seconds, "log_density": float(density)}
+    return {"seconds": clock() - start, **score(truth, labels, sources)}
 
 
 def _amica(rows: Floats, models: int, iterations: int) -> tuple[float, Labels, float]:
@@ -85,9 +82,9 @@ def _amica(rows: Floats, models: int, iterations: int) -> tuple[float, Labels, f
 
     warnings.simplefilter("ignore")
     Amica(AmicaConfig(num_models=models, max_iter=3, newt_start=1), random_state=0).fit(rows.T)
-    start = time.perf_counter()
+    start = clock()
     result = Amica(AmicaConfig(num_models=models, max_iter=iterations), random_state=0).fit(rows.T)
-    seconds = time.perf_counter() - start
+    seconds = clock() - start
     # jamica reports the likelihood per cell.
     density = float(result.log_likelihood[-1]) * rows.shape[1]
     return seconds, np.asarray(result.model_posteriors_).argmax(0), density
@@ -101,9 +98,9 @@ def amica_clusters(data: Path, truth: Path) -> dict[str, float]:
 
 
 def amica_density(data: Path) -> dict[str, float]:
-    """AMICA with three models. Its default of 2,000 iterations would take half an hour."""
+    """AMICA with three models and 200 iterations. Its default of 2,000 iterations would take half an hour."""
     seconds, _, density = _amica(np.load(data).astype(float), 3, 200)
-    return {"seconds": seconds, "log_density": density}
+    return {"seconds": seconds, "clusters": 3, "log_density": density}
 
 
 def mixture_iteration(data: Path) -> dict[str, float]:
@@ -113,9 +110,9 @@ def mixture_iteration(data: Path) -> dict[str, float]:
     warnings.simplefilter("ignore", ConvergenceWarning)
 
     def fit(iterations: int) -> float:
-        start = time.perf_counter()
+        start = clock()
         mixture.set_params(max_iter=iterations).fit(rows)
-        return time.perf_counter() - start
+        return clock() - start
 
     fit(1)
     return {"seconds": (fit(11) - fit(1)) / 10}
