@@ -1,8 +1,8 @@
 """The tables and figures of docs/results.md."""
 
-from collections.abc import Sequence
+from pathlib import Path
 
-from runs import RESULTS, ROOT, Maker, Row, Table, keep, run, seeds, spread, summary
+from runs import ROOT, Maker, Row, Table, keep, run, seeds, spread, summary
 
 PAGE = ROOT / "docs" / "results.md"
 
@@ -78,55 +78,67 @@ def families() -> Table:
     return table
 
 
-def crossed(rows: Sequence[Row], down: str, across: str, figures: Sequence[str]) -> Table:
-    """A sweep over two keys, with these figures in each cell."""
+def crossed(folder: Path, down: str, across: str, figure: str) -> tuple[Table, str]:
+    """One figure of a sweep over two keys."""
+    rows = summary(folder)
     columns = list(dict.fromkeys(row[across] for row in rows))
-    cells = {
-        (row[down], row[across]): "; ".join(spread(row, name, SCORES[name][1]) for name in figures)
-        for row in rows
-    }
+    cells = {(row[down], row[across]): spread(row, figure, SCORES[figure][1]) for row in rows}
     values = dict.fromkeys(row[down] for row in rows)
     body = [[value, *(cells[value, column] for column in columns)] for value in values]
-    return [[f"`{down}` \\ `{across}`", *columns], *body]
+    return [[f"`{down}` \\ `{across}`", *columns], *body], seeds(folder)
 
 
-def sweeps() -> dict[str, Table]:
-    """Runs and tabulates the shipped sweeps."""
-    names = sorted(path.stem for path in (ROOT / "experiments" / "sweeps").glob("vbica_*.toml"))
-    found = {name.removeprefix("vbica_"): summary(run(name, f"sweeps/{name}")) for name in names}
-    right, both = ["clusters_right"], ["all_counts_right", "snr_db"]
-    parts = [
-        row | {"data": f"`{family}`"}
-        for family in ("five", "crossing", "dimensions")
-        for row in found[f"parts_{family}"]
+def sweep(name: str) -> Path:
+    """Runs one of the shipped sweeps."""
+    return run(f"vbica_{name}", f"sweeps/vbica_{name}")
+
+
+def starts() -> dict[str, tuple[Table, str]]:
+    """Both synthetic experiments, from several numbers of clusters."""
+    tables = {}
+    header = ["Method", "Clusters at the start", *(heading for heading, _ in SCORES.values())]
+    for name in ("initial_clusters", "initial_dimensions"):
+        folder = sweep(name)
+        rows = summary(folder)
+        cases = [row["case"] for row in rows]
+        rows.sort(key=lambda row: cases.index(row["case"]))
+        body = [[row["case"], row["model.initial_clusters"], *scores(row)] for row in rows]
+        tables[name] = [header, *body], seeds(folder)
+    return tables
+
+
+def settings() -> dict[str, tuple[Table, str]]:
+    """The threshold on J, the number of Gaussians, the noise and the rows."""
+    threshold, gaussians, noise = map(sweep, ("split_threshold", "gaussians", "noise_and_rows"))
+    by_count = [
+        ["Gaussians", *(row["model.gaussians"] for row in summary(gaussians))],
+        ["SNR (dB)", *(spread(row, "snr_db", 1) for row in summary(gaussians))],
     ]
-    steps = {(row["case"], row["data"]): float(row["iterations_mean"]) for row in parts}
-    header, *body = crossed(parts, "case", "data", both)
     return {
-        "initial_clusters": crossed(
-            found["initial_clusters"], "model.method", "model.initial_clusters", right
-        ),
         "split_threshold": crossed(
-            found["split_threshold"], "model.split_threshold", "model.method", right
+            threshold, "model.split_threshold", "model.method", "clusters_right"
         ),
-        "gaussians": [
-            ["Gaussians", *(row["model.gaussians"] for row in found["gaussians"])],
-            ["SNR (dB)", *(spread(row, "snr_db", 1) for row in found["gaussians"])],
-        ],
-        "noise_and_rows": crossed(found["noise_and_rows"], "data.noise", "data.rows", both),
-        "parts": [
-            ["Case", *header[1:]],
-            *(
-                [
-                    case,
-                    *(
-                        f"{cell}; {steps[case, data]:.0f}"
-                        for cell, data in zip(cells, header[1:], strict=True)
-                    ),
-                ]
-                for case, *cells in body
-            ),
-        ],
+        "gaussians": (by_count, seeds(gaussians)),
+        "noise_and_rows": crossed(noise, "data.noise", "data.rows", "all_counts_right"),
+        "noise_and_rows_snr": crossed(noise, "data.noise", "data.rows", "snr_db"),
+    }
+
+
+def parts() -> dict[str, tuple[Table, str]]:
+    """Each part of the default method switched off, with a table for each figure."""
+    folders = {family: sweep(f"parts_{family}") for family in ("five", "crossing", "dimensions")}
+    header = ["Case", *(f"`{family}`" for family in folders)]
+    cases = list(zip(*map(summary, folders.values()), strict=True))
+    figures = {"counts": ("all_counts_right", 2), "snr": ("snr_db", 1), "steps": ("iterations", 0)}
+    return {
+        f"parts_{name}": (
+            [
+                header,
+                *([rows[0]["case"], *(spread(row, *figure) for row in rows)] for rows in cases),
+            ],
+            seeds(folders["five"]),
+        )
+        for name, figure in figures.items()
     }
 
 
@@ -137,18 +149,11 @@ def kept() -> dict[str, tuple[Table, str]]:
     return {}
 
 
-def swept() -> dict[str, tuple[Table, str]]:
-    """The sweeps' tables, with their seeds."""
-    folders = {"parts": "parts_five"}
-    return {
-        name: (table, seeds(RESULTS / f"vbica_{folders.get(name, name)}"))
-        for name, table in sweeps().items()
-    }
-
-
 MAKERS: dict[str, Maker] = {
     "figures": kept,
     "paper": lambda: {"paper": (beside_paper(), "Means over 20 seeds, and 5 for experiment 3.")},
     "families": lambda: {"families": (families(), "Means over 10 seeds.")},
-    "sweeps": swept,
+    "starts": starts,
+    "settings": settings,
+    "parts": parts,
 }

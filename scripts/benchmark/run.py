@@ -1,5 +1,5 @@
 """Measures varmix beside its peers, and rewrites the tables of docs/benchmarks.md and those of
-the public tables in docs/results.md."""
+docs/results.md that have peers."""
 
 import argparse
 import platform
@@ -8,6 +8,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+import diagnosis
 import passes
 import public_tables
 import recordings
@@ -20,6 +21,7 @@ from measure import ROOT, Bench
 # Each benchmark, its page, and the packages of its peers.
 BENCHMARKS = {
     "tables": (public_tables.measure, "results", ["scikit-learn"]),
+    "diagnosis": (diagnosis.measure, "results", ["scikit-learn"]),
     "synthetic": (synthetic.measure, "benchmarks", ["scikit-learn", "python-picard", "jamica"]),
     "recordings": (recordings.measure, "benchmarks", ["python-picard"]),
     "recording_clusters": (recordings.measure_clusters, "benchmarks", ["jamica", "jax"]),
