@@ -15,6 +15,7 @@ mod studies;
 pub use cli::main;
 pub use commands::ldcc::classes::NamedClass;
 
+pub use commands::vbica::{annotations::Annotations, classes::Classes};
 pub use runner::error::{Error, Result};
 pub use runner::sweep::{BUILD, Parcel, Returned, Sweep};
 pub use session::{Session, Subject, options, settings};
@@ -22,3 +23,7 @@ pub use session::{Session, Subject, options, settings};
 use runner::config::Draft;
 use runner::experiment::{Experiment, Input};
 use runner::run::Run;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;

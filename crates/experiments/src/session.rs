@@ -13,7 +13,9 @@ use crate::commands::ldcc::classes::NamedClass;
 use crate::commands::ldcc::page::{self as themes, Shown};
 use crate::runner::console::Console;
 use crate::runner::output::{Delivery, Folder, Target};
-use crate::{Draft, Error, Result, Run};
+use crate::{Annotations, Draft, Error, Result, Run};
+use crate::commands::vbica::positions::Positions;
+use crate::commands::vbica::{Fitted, page};
 
 /// A model's options from `KEY=VALUE` assignments, read and refused as `--set` would.
 pub fn options<T: DeserializeOwned>(assignments: &[String]) -> Result<T> {
@@ -44,6 +46,8 @@ pub fn settings(seed: u64, options: &impl Serialize) -> Result<String> {
 pub enum Subject<'a, 'b> {
     /// A VB-ICA fit and the rows to show it on.
     Vbica(&'a vbica::Fit, ArrayView2<'b, f64>),
+    /// The same, with what else is known of the rows.
+    AnnotatedVbica(&'a vbica::Fit, ArrayView2<'b, f64>, &'a Annotations),
     /// An LDCC model, its history, and the tasks to show it on, if any.
     Ldcc(
         &'a ldcc::Model,
@@ -87,11 +91,8 @@ impl Session {
     /// Draws the figures of the subject's report.
     pub fn figures(&self, subject: Subject) -> Result<Vec<(String, Rendered)>> {
         let figures: Vec<(String, Figure)> = match subject {
-            Subject::Vbica(fit, rows) => {
-                let fitted = crate::commands::vbica::Fitted::new(fit, rows.view())?;
-                let figures = crate::commands::vbica::page::all_figures(&fitted)?.into_iter();
-                figures.map(|item| (item.name, item.figure)).collect()
-            }
+            Subject::Vbica(fit, rows) => vbica_figures(fit, rows, Annotations::NONE)?,
+            Subject::AnnotatedVbica(fit, rows, known) => vbica_figures(fit, rows, known)?,
             Subject::Ldcc(model, history, embedding) => {
                 themes::figures(Shown::new(model, history, embedding, &[]))
             }
@@ -114,10 +115,8 @@ impl Session {
             folder.staging(),
             &self.console,
             &|run| match subject {
-                Subject::Vbica(fit, rows) => crate::commands::vbica::write_report(
-                    &crate::commands::vbica::Fitted::new(fit, rows.view())?,
-                    run,
-                ),
+                Subject::Vbica(fit, rows) => vbica_report(fit, rows, Annotations::NONE, run),
+                Subject::AnnotatedVbica(fit, rows, known) => vbica_report(fit, rows, known, run),
                 Subject::Ldcc(model, history, embedding) => {
                     themes::write_report(run, Shown::new(model, history, embedding, &[]))
                 }
@@ -131,4 +130,35 @@ impl Session {
             ..Delivery::default()
         })
     }
+}
+
+fn vbica_figures(
+    fit: &vbica::Fit,
+    rows: ArrayView2<f64>,
+    known: &Annotations,
+) -> Result<Vec<(String, Figure)>> {
+    let figures = with_fitted(fit, rows, known, page::all_figures)?.into_iter();
+    Ok(figures.map(|item| (item.name, item.figure)).collect())
+}
+
+fn vbica_report(
+    fit: &vbica::Fit,
+    rows: ArrayView2<f64>,
+    known: &Annotations,
+    run: &Run,
+) -> Result<()> {
+    with_fitted(fit, rows, known, |fitted| page::write_report(fitted, run))
+}
+
+fn with_fitted<T>(
+    fit: &vbica::Fit,
+    rows: ArrayView2<f64>,
+    known: &Annotations,
+    work: impl FnOnce(&Fitted<'_>) -> Result<T>,
+) -> Result<T> {
+    let positions = Positions::find(None, fit.model.column_names().unwrap_or_default())?;
+    work(&Fitted {
+        positions: positions.as_ref(),
+        ..Fitted::annotated(fit, rows.view(), known)?
+    })
 }

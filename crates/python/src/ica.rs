@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use experiments::{Error, Subject};
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis, concatenate};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, ToPyArray};
+use ndarray::{Array2, ArrayView1, ArrayView2};
+use numpy::{IntoPyArray, PyArray1, ToPyArray};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyDict, PyType};
-use vbica::{Cluster, Data, Fit, Model, Options, Refinement, Statistics};
+use vbica::{Cluster, Fit, Model, Options, Refinement, Statistics};
 
+use crate::rows::Rows;
 use crate::work::{Figures, LOADED, Matrix, Work, figures, indices, raise, total};
 
 /// A model's error, sorted by whose fault it is.
@@ -22,16 +23,6 @@ fn sorted(error: vbica::Error) -> Error {
 
 fn refused(error: vbica::Error) -> PyErr {
     raise(sorted(error))
-}
-
-fn data<'a>(
-    rows: &'a PyReadonlyArray2<f64>,
-    weights: &'a Option<PyReadonlyArray1<f64>>,
-) -> Data<'a> {
-    let data = Data::new(rows.as_array());
-    weights
-        .as_ref()
-        .map_or(data, |weights| data.with_weights(weights.as_array()))
 }
 
 /// A fitted model with its history and settings. It never changes.
@@ -64,17 +55,21 @@ impl IcaFit {
     fn fit(
         py: Python,
         work: &Work,
-        rows: PyReadonlyArray2<f64>,
-        weights: Option<PyReadonlyArray1<f64>>,
+        rows: Rows,
         names: Vec<String>,
         options: Vec<String>,
         seed: u64,
     ) -> PyResult<Self> {
         let options: Options = experiments::options(&options).map_err(raise)?;
-        let data = data(&rows, &weights);
+        let (values, known) = rows.parts();
+        let data = known.data(values);
         work.run(py, |session| {
             let mut fit = vbica::fit(data, &options, seed, &session.progress("ICAMixture"))
                 .map_err(sorted)?;
+            if let Some(labels) = &known.labels {
+                fit.name_classes(data, labels.names.clone(), options.new_classes)
+                    .map_err(sorted)?;
+            }
             if !names.is_empty() {
                 fit.name_columns(data, names).map_err(sorted)?;
             }
@@ -99,6 +94,16 @@ impl IcaFit {
 
     fn column_names(&self) -> &[String] {
         self.fit.model.column_names().unwrap_or_default()
+    }
+
+    fn classes(&self) -> &[String] {
+        self.fit.model.classes().unwrap_or_default()
+    }
+
+    /// Each cluster's class, if it has one.
+    fn cluster_classes(&self) -> Vec<Option<usize>> {
+        let clusters = self.fit.model.clusters();
+        clusters.iter().map(|cluster| cluster.class).collect()
     }
 
     /// The estimator's fitted attributes, by name.
@@ -148,93 +153,107 @@ impl IcaFit {
             "stability_",
             PyArray1::from_iter(py, fit.stability.iter().map(|stability| stability.cluster)),
         )?;
+        let sources = |own: &vbica::Stability| PyArray1::from_slice(py, &own.sources);
+        all.set_item(
+            "source_stability_",
+            Vec::from_iter(fit.stability.iter().map(sources)),
+        )?;
+        let alternative = |own: &vbica::Alternative| {
+            let fields = PyDict::new(py);
+            fields.set_item("clusters", own.clusters)?;
+            fields.set_item("evidence_bound", own.evidence_bound)?;
+            fields.set_item("score", own.score)?;
+            fields.set_item("chosen", own.chosen)?;
+            Ok(fields)
+        };
+        let alternatives: PyResult<Vec<_>> = fit.alternatives.iter().map(alternative).collect();
+        all.set_item("alternatives_", alternatives?)?;
+        all.set_item("density_is_exact_", fit.model.density_is_exact())?;
+        let transitions = fit.model.transitions();
+        all.set_item(
+            "transitions_",
+            transitions.map(|chances| chances.into_pyarray(py)),
+        )?;
         all.set_item("notes_", fit.warnings())?;
         Ok(all)
     }
 
-    /// Each row's cluster, probabilities, log density and sources.
-    fn apply<'py>(
-        &self,
-        py: Python<'py>,
-        work: &Work,
-        rows: PyReadonlyArray2<f64>,
-    ) -> PyResult<Applied<'py>> {
-        let rows = rows.as_array();
-        let parts = work.run(py, |session| {
-            by_block(rows, session, |block| self.fit.model.apply(block))
+    /// The fields of `varmix._rows.Inference`.
+    fn apply<'py>(&self, py: Python<'py>, work: &Work, rows: Rows) -> PyResult<Bound<'py, PyDict>> {
+        let (values, known) = rows.parts();
+        let found = work.run(py, |_| {
+            self.fit
+                .model
+                .infer(known.unlabelled(values))
+                .map_err(sorted)
         })?;
-        let log_density = parts
-            .iter()
-            .flat_map(|part| part.log_density.iter().copied());
-        Ok((
-            indices(
-                py,
-                parts.iter().flat_map(|part| part.cluster.iter().copied()),
-            ),
-            joined(py, parts.iter().map(|part| part.probabilities.view())),
-            PyArray1::from_iter(py, log_density),
-            joined(py, parts.iter().map(|part| part.sources.view())),
-        ))
+        let fields = PyDict::new(py);
+        fields.set_item("cluster", indices(py, found.cluster))?;
+        fields.set_item("probabilities", found.probabilities.into_pyarray(py))?;
+        fields.set_item(
+            "class_probabilities",
+            found.class_probabilities.into_pyarray(py),
+        )?;
+        fields.set_item("log_density", found.log_density.into_pyarray(py))?;
+        fields.set_item("sources", found.sources.into_pyarray(py))?;
+        fields.set_item("outlier", found.outlier.into_pyarray(py))?;
+        Ok(fields)
     }
 
+    /// The rows with their gaps filled, each cell's standard deviation, and some draws.
     fn impute<'py>(
         &self,
         py: Python<'py>,
         work: &Work,
-        rows: PyReadonlyArray2<f64>,
-    ) -> PyResult<Matrix<'py>> {
-        let rows = rows.as_array();
-        let parts = work.run(py, |session| {
-            by_block(rows, session, |block| self.fit.model.impute(block))
+        rows: Rows,
+        draws: usize,
+        seed: u64,
+    ) -> PyResult<(Matrix<'py>, Matrix<'py>, Vec<Matrix<'py>>)> {
+        let (values, known) = rows.parts();
+        let data = known.data(values);
+        let found = work.run(py, |_| {
+            self.fit.model.imputation(data, draws, seed).map_err(sorted)
         })?;
-        Ok(joined(py, parts.iter().map(|part| part.view())))
+        let draws = found.draws.into_iter().map(|draw| draw.into_pyarray(py));
+        Ok((
+            found.mean.into_pyarray(py),
+            found.deviation.into_pyarray(py),
+            draws.collect(),
+        ))
     }
 
     fn sample<'py>(
         &self,
         py: Python<'py>,
+        work: &Work,
         count: usize,
         seed: u64,
-    ) -> (Matrix<'py>, Bound<'py, PyArray1<isize>>) {
-        let (rows, clusters) = py.detach(|| self.fit.model.sample(count, seed));
-        (rows.into_pyarray(py), indices(py, clusters))
+    ) -> PyResult<(Matrix<'py>, Bound<'py, PyArray1<isize>>)> {
+        let (rows, clusters) = work.run(py, |_| Ok(self.fit.model.sample(count, seed)))?;
+        Ok((rows.into_pyarray(py), indices(py, clusters)))
     }
 
-    fn figures<'py>(
-        &self,
-        py: Python<'py>,
-        work: &Work,
-        rows: PyReadonlyArray2<f64>,
-    ) -> PyResult<Figures<'py>> {
-        let subject = Subject::Vbica(&self.fit, rows.as_array());
+    fn figures<'py>(&self, py: Python<'py>, work: &Work, rows: Rows) -> PyResult<Figures<'py>> {
+        let (values, known) = rows.parts();
+        let subject = Subject::AnnotatedVbica(&self.fit, values, &known);
         Ok(figures(
             py,
             work.run(py, |session| session.figures(subject))?,
         ))
     }
 
-    fn write_report(
-        &self,
-        py: Python,
-        work: &Work,
-        rows: PyReadonlyArray2<f64>,
-        folder: PathBuf,
-    ) -> PyResult<()> {
-        let subject = Subject::Vbica(&self.fit, rows.as_array());
+    fn write_report(&self, py: Python, work: &Work, rows: Rows, folder: PathBuf) -> PyResult<()> {
+        let (values, known) = rows.parts();
+        let subject = Subject::AnnotatedVbica(&self.fit, values, &known);
         work.run(py, |session| {
             session.write_report(subject, &self.settings, &folder)
         })
     }
 
     /// The statistics of some rows under this model.
-    fn statistics(
-        &self,
-        py: Python,
-        work: &Work,
-        rows: PyReadonlyArray2<f64>,
-        weights: Option<PyReadonlyArray1<f64>>,
-    ) -> PyResult<Vec<u8>> {
-        let data = data(&rows, &weights);
+    fn statistics(&self, py: Python, work: &Work, rows: Rows) -> PyResult<Vec<u8>> {
+        let (values, known) = rows.parts();
+        let data = known.data(values);
         work.run(py, |_| {
             Ok(self.fit.model.statistics(data).map_err(sorted)?.to_bytes())
         })
@@ -257,13 +276,17 @@ impl IcaFit {
         options.check().map_err(refused)?;
         let mut refinement = Refinement::new(self.fit.model.clone(), &options);
         let (mut bounds, mut converged) = (Vec::new(), false);
+        let work = Work::new(1, false);
         while !converged && bounds.len() < options.max_iterations {
             let bytes: PyBackedBytes = measure
                 .call1((refinement.candidate().to_bytes(),))?
                 .extract()?;
-            converged = py
-                .detach(|| refinement.step(&Statistics::from_bytes(&bytes)?))
-                .map_err(refused)?;
+            let step = |_: &_| {
+                refinement
+                    .step(&Statistics::from_bytes(&bytes).map_err(sorted)?)
+                    .map_err(sorted)
+            };
+            converged = work.run(py, step)?;
             bounds.extend(refinement.bound());
         }
         let mut fit = Fit::from(refinement.model());
@@ -283,44 +306,3 @@ impl IcaFit {
 }
 
 type Pickled<'a> = (String, f64, &'a str);
-type Applied<'py> = (
-    Bound<'py, PyArray1<isize>>,
-    Matrix<'py>,
-    Bound<'py, PyArray1<f64>>,
-    Matrix<'py>,
-);
-
-/// Works through the rows a block at a time, so that Ctrl-C need not wait for all of them.
-fn by_block<T>(
-    rows: ArrayView2<f64>,
-    session: &experiments::Session,
-    step: impl Fn(ArrayView2<f64>) -> Result<T, vbica::Error>,
-) -> experiments::Result<Vec<T>> {
-    const BLOCK_ROWS: usize = 1 << 16;
-    let progress = session.progress("ICAMixture");
-    let blocks = rows.axis_chunks_iter(Axis(0), BLOCK_ROWS).enumerate();
-    blocks
-        .map(|(index, block)| match math::Monitor::cancelled(&progress) {
-            true => Err(vbica::Error::Cancelled),
-            false => step(block).map_err(|error| match error {
-                vbica::Error::Cell { row, column, value } => vbica::Error::Cell {
-                    row: index * BLOCK_ROWS + row,
-                    column,
-                    value,
-                },
-                other => other,
-            }),
-        })
-        .collect::<Result<_, _>>()
-        .map_err(sorted)
-}
-
-fn joined<'py, 'a>(
-    py: Python<'py>,
-    blocks: impl Iterator<Item = ArrayView2<'a, f64>>,
-) -> Bound<'py, PyArray2<f64>> {
-    let blocks: Vec<_> = blocks.collect();
-    concatenate(Axis(0), &blocks)
-        .expect("checked arrays have rows, and blocks one width")
-        .into_pyarray(py)
-}

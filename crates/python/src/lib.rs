@@ -4,6 +4,7 @@
 //! scikit-learn conventions are in the package's Python files, and the types in `_native.pyi`.
 
 mod ica;
+mod rows;
 mod sweep;
 mod tasks;
 mod themes;
@@ -17,6 +18,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::ica::IcaFit;
+    #[pymodule_export]
+    use crate::rows::{read_column, screen};
     #[pymodule_export]
     use crate::sweep::{Sweep, run_parcel};
     #[pymodule_export]

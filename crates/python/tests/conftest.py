@@ -1,13 +1,18 @@
 """Small data sets with known structure, and the installed command."""
 
+import doctest
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 import pytest
 from numpy.typing import NDArray
+
+from varmix import ICAMixture, ICAMixtureClassifier
 
 Floats = NDArray[np.float64]
 
@@ -37,3 +42,34 @@ def command(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Callable[..., in
     monkeypatch.chdir(tmp_path)
     program = Path(sys.executable).with_name("varmix")
     return lambda *arguments: subprocess.run([program, *arguments], check=False).returncode
+
+
+@pytest.fixture(scope="session")
+def example_names() -> dict[str, Any]:
+    """What the examples of the VB-ICA methods take for granted, as `docs/python.md` sets it up."""
+    X = np.random.default_rng(0).exponential(size=(300, 3))
+    X[200:] += 10
+    y = np.repeat(["low", "high"], [200, 100])
+    return {
+        "np": np,
+        "ICAMixture": ICAMixture,
+        "ICAMixtureClassifier": ICAMixtureClassifier,
+        "X": X,
+        "y": y,
+        "model": ICAMixture(random_state=0).fit(X),
+        "classifier": ICAMixtureClassifier(random_state=0).fit(X, y),
+    }
+
+
+@pytest.fixture
+def examples(
+    example_names: dict[str, Any], tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> Callable[..., None]:
+    """Runs the examples in a module's docstrings, with any more names that they need."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(module: ModuleType, **more: Any) -> None:
+        failed, tried = doctest.testmod(module, globs=example_names | more)
+        assert tried and not failed
+
+    return run

@@ -17,9 +17,11 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from numpy.typing import NDArray
 from PIL import Image
+from sklearn.base import clone
 
 import varmix.dask
 from varmix import LDCC, ICAMixture
+from varmix.dask import _fit
 
 Floats = NDArray[np.float64]
 Pairs = list[tuple[Any, Any]]
@@ -178,5 +180,37 @@ def test_a_data_frame_may_be_cut_inside_a_task(pairs: Pairs) -> None:
 def test_bad_data_on_a_worker_is_a_value_error(rows: Floats) -> None:
     model, wild = ICAMixture(n_init=1, random_state=0).fit(rows), rows.copy()
     wild[250, 2] = np.inf
-    with pytest.raises(ValueError, match="partition 2: row 50, column 2"):
+    with pytest.raises(ValueError, match="row 250, column 2"):
         varmix.dask.refine(model, dask.array.from_array(wild, (100, 4)))
+    for size in (50, 350):
+        with pytest.raises(ValueError, match="row 250, column 2"):
+            varmix.dask.fit(model, dask.array.from_array(wild, (100, 4)), sample_size=size)
+
+
+def test_unknown_chunk_sizes_masks_and_constant_columns(rows: Floats) -> None:
+    table = np.ma.masked_equal(np.c_[np.full(400, 7.0), rows], rows[3, 1])
+    weights, kept = 1.0 + np.arange(400) % 3, np.arange(400) % 10 > 0
+    local = ICAMixture(n_init=1, max_iter=40, random_state=0)
+    local.fit(table[kept], sample_weight=weights[kept]).refine(
+        table[kept], sample_weight=weights[kept]
+    )
+    keep = dask.array.from_array(kept, 100)
+    data = dask.array.from_array(table, (100, 5))[keep]
+    for given in (weights[kept], dask.array.from_array(weights, 100)[keep]):
+        remote = varmix.dask.fit(clone(local), data, sample_weight=given)
+        assert_allclose(remote.centres_, local.centres_, atol=1e-6)
+        assert "constant column `column_0`" in remote.notes_[0]
+    with pytest.raises(ValueError, match="each of 360 rows"):
+        varmix.dask.fit(local, data, sample_weight=weights)
+
+
+def test_rows_in_time_order_are_refused(rows: Floats) -> None:
+    data, model = dask.array.from_array(rows, (100, 4)), ICAMixture(n_init=1, sequence=True)
+    with pytest.raises(ValueError, match="cut their stretches"):
+        varmix.dask.fit(model, data)
+    with pytest.raises(ValueError, match="cut their stretches"):
+        varmix.dask.refine(model.fit(rows), data)
+
+
+def test_the_docstrings_examples(examples: Callable[..., None]) -> None:
+    examples(_fit, dask=dask, varmix=varmix)

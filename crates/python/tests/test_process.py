@@ -1,16 +1,21 @@
 """Threads, signals, the command and the examples."""
 
 import _thread
+import multiprocessing
+import os
+import pickle
 import re
 import runpy
 import threading
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pytest
 
-from varmix import LDCC, ICAMixture
+from varmix import LDCC, ICAMixture, ICAMixtureClassifier
 
 
 @pytest.mark.parametrize("name", ["ICAMixture", "LDCC"])
@@ -25,6 +30,33 @@ def test_ctrl_c_stops_a_long_fit(name: str) -> None:
     with pytest.raises(KeyboardInterrupt):
         mixture.fit(rows) if name == "ICAMixture" else themes.fit(rows, item // 5, task=item // 20)
     assert not hasattr(mixture, "n_features_in_") and not hasattr(themes, "n_features_in_")
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="the system has no fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_every_vbica_call_works_again_after_a_fork(rows: Any, tmp_path: Path) -> None:
+    """A pool of threads that outlived a call in the parent would hang the child."""
+
+    def use_everything() -> None:
+        gaps, kinds = np.where(np.eye(400, 4), np.nan, rows), rows[:, 0] > 12
+        ICAMixtureClassifier(n_init=2, random_state=0).fit(gaps, kinds).predict(gaps)
+        model = ICAMixture(n_init=2, random_state=0).fit(gaps).refine(gaps)
+        model.save(tmp_path / "model.npz")
+        model = pickle.loads(pickle.dumps(ICAMixture.load(tmp_path / "model.npz")))
+        model.sample(10)
+        model.sample_imputations(gaps)
+        model.write_report(tmp_path / str(os.getpid()), gaps)
+
+    use_everything()
+    child = multiprocessing.get_context("fork").Process(target=use_everything, daemon=True)
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("name", ["_classifier", "_estimator", "_figure", "_ica", "_mixture"])
+def test_the_docstrings_examples(name: str, examples: Callable[..., None]) -> None:
+    examples(import_module(f"varmix.{name}"))
 
 
 def test_the_command_keeps_its_exit_status(command: Callable[..., int]) -> None:

@@ -1,7 +1,8 @@
 """Variational Bayesian mixtures, in scikit-learn's style.
 
-`ICAMixture` finds clusters of rows and the independent sources within each. `LDCC` learns themes
-from classification tasks, and compares and selects tasks. `varmix.dask` spreads both over machines.
+`ICAMixture` finds clusters of rows and the independent sources within each, and
+`ICAMixtureClassifier` does so with some or all classes known. `LDCC` learns themes from
+classification tasks, and compares and selects tasks. `varmix.dask` spreads fits over machines.
 """
 
 from importlib import import_module
@@ -13,6 +14,7 @@ __all__ = [
     "LDCC",
     "Figure",
     "ICAMixture",
+    "ICAMixtureClassifier",
     "TaskSampler",
     "TaskVectors",
     "Tasks",
@@ -22,6 +24,7 @@ __all__ = [
 __version__ = VERSION
 
 if TYPE_CHECKING:
+    from varmix._classifier import ICAMixtureClassifier
     from varmix._episodes import TaskSampler, draw_tasks, select_by_distance
     from varmix._figure import Figure
     from varmix._ica import ICAMixture
@@ -33,6 +36,7 @@ else:
     _HOMES = {
         "Figure": "_figure",
         "ICAMixture": "_ica",
+        "ICAMixtureClassifier": "_classifier",
         "LDCC": "_ldcc",
         "Tasks": "_tasks",
         "TaskSampler": "_episodes",

@@ -47,7 +47,10 @@ class Estimator(BaseEstimator, Generic[Core]):  # type: ignore[misc]
     notes_: list[str]
 
     def save(self, path: FilePath) -> None:
-        """Write the model as the command line's `model.npz`, whole or not at all."""
+        """Write the model as the command line's `model.npz`, whole or not at all.
+
+        >>> model.save("model.npz")
+        """
         contents, path = self._saved(), Path(path)
         partial = path.with_name(f".{uuid4().hex}.partial")
         try:
@@ -65,6 +68,10 @@ class Estimator(BaseEstimator, Generic[Core]):  # type: ignore[misc]
 
         The file holds the model alone: the estimator has default parameters, and the attributes
         that tell how the fit went are empty.
+
+        >>> model.save("model.npz")
+        >>> ICAMixture.load("model.npz").n_clusters_
+        2
         """
         estimator = cls()
         try:

@@ -7,13 +7,20 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Figure:
-    """One of a report's figures. A notebook shows it as a picture."""
+    """One of a report's figures. A notebook shows it as a picture.
+
+    >>> model.figures(X)["clusters"].svg[:4]
+    '<svg'
+    """
 
     svg: str = field(repr=False)
     png: bytes = field(repr=False)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the figure as SVG or PNG, by the ending of `path`."""
+        """Write the figure as SVG or PNG, by the ending of `path`.
+
+        >>> model.figures(X)["clusters"].save("clusters.png")
+        """
         formats = {".svg": self.svg.encode(), ".png": self.png}
         path = Path(path)
         if path.suffix.lower() not in formats:

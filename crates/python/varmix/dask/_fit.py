@@ -1,28 +1,29 @@
 """Fits of data that stays on the workers, which return only statistics that add."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
-import dask.array
 import numpy as np
-from dask.delayed import delayed
-from distributed import Client, Future, get_client
+from distributed import Client, get_client
 from sklearn.base import clone
 
 from varmix import LDCC, ICAMixture, Tasks
-from varmix._ica import as_weights
+from varmix._columns import Columns
 from varmix._native import IcaFit, LdccFit, Work
-from varmix._settings import Floats, Indices, aligned, seed_from, whole_number
+from varmix._rows import Rows, renumbered
+from varmix._settings import Indices, seed_from, whole_number
+from varmix.dask._rows import count_rows, hold_rows, joined, measure_rows, pick_rows
 from varmix.dask._tasks import hold_tasks
 
 Model = TypeVar("Model", ICAMixture, LDCC)
-Rows = tuple[Floats, Floats | None]
 
 #: The default sizes of the sample on which the structure is searched for.
 SAMPLE_ROWS = 20_000
 SAMPLE_TASKS = 1_000
 #: Statistics added in one task. The tree of sums is fixed, so results do not depend on timing.
 FAN_IN = 8
+#: The attributes that the search gives, and that a refinement knows nothing of.
+OF_SEARCH = ("notes_", "alternatives_")
 
 
 def fit(
@@ -49,26 +50,36 @@ def fit(
         Rows or tasks to gather; by default 20,000 rows or 1,000 tasks.
     client : Client, optional
         By default, the current one.
+
+    Examples
+    --------
+    >>> rows = dask.array.from_array(X, chunks=(100, -1))
+    >>> varmix.dask.fit(ICAMixture(random_state=0), rows).n_clusters_
+    2
     """
+    if isinstance(estimator, ICAMixture):
+        _refuse_if_sequence(bool(estimator.sequence or (estimator.options or {}).get("sequence")))
     parts = _Parts(estimator, data, sample_weight, client or get_client())
     default = SAMPLE_ROWS if isinstance(estimator, ICAMixture) else SAMPLE_TASKS
     size = whole_number("sample_size", default if sample_size is None else sample_size)
-    sample = parts.sample(size, seed_from(estimator.random_state))
+    drawn = parts.draw(size, seed_from(estimator.random_state))
+    sample = parts.gathered(drawn)
     # Working on a copy leaves the estimator as it was if the refinement is refused or interrupted.
     fitted: Model = clone(estimator)
     if isinstance(fitted, ICAMixture):
-        fitted._search(*sample)
+        with renumbered(rows=drawn):
+            fitted._search(sample.values, sample.weights)
     else:
         fitted._search(sample)
-    notes = fitted.notes_
+    of_search = {name: value for name, value in vars(fitted).items() if name in OF_SEARCH}
     _refine(fitted, parts, lambda: sample)
-    fitted.notes_ = notes
+    fitted.__dict__.update(of_search)
     estimator.__dict__.pop("feature_names_in_", None)
     estimator.__dict__.update(
         {
             name: value
             for name, value in vars(fitted).items()
-            if name.endswith("_") or name == "_core"
+            if name.endswith("_") or name in ("_core", "_columns")
         }
     )
     return estimator
@@ -77,16 +88,32 @@ def fit(
 def refine(
     estimator: Model, data: Any, *, sample_weight: Any = None, client: Client | None = None
 ) -> Model:
-    """Continue a fitted estimator on data as `fit` takes it: `estimator.refine`, on the workers."""
+    """Continue a fitted estimator on data as `fit` takes it: `estimator.refine`, on the workers.
+
+    >>> first = ICAMixture(random_state=0).fit(X[::2])
+    >>> varmix.dask.refine(first, dask.array.from_array(X, chunks=(100, -1))).n_clusters_
+    2
+    """
     estimator._fitted()
+    _refuse_if_sequence(getattr(estimator, "transitions_", None) is not None)
     parts = _Parts(estimator, data, sample_weight, client or get_client())
-    _refine(estimator, parts, lambda: parts.sample(SAMPLE_TASKS, 0))
+    _refine(estimator, parts, lambda: parts.gathered(parts.draw(SAMPLE_TASKS, 0)))
     return estimator
+
+
+def _refuse_if_sequence(is_sequence: bool) -> None:
+    if is_sequence:
+        raise ValueError(
+            "rows in time order (`sequence`) cannot be fitted on Dask, whose partitions would cut "
+            "their stretches; fit some whole stretches with `ICAMixture.fit`, and `predict` the "
+            "others one at a time"
+        )
 
 
 def _refine(estimator: Model, parts: "_Parts", sample: Callable[[], Any]) -> None:
     names = estimator._names()
-    estimator._refine(lambda model: parts.statistics(model, names))
+    layout = estimator._columns if isinstance(estimator, ICAMixture) else names
+    estimator._refine(lambda model: parts.statistics(model, layout))
     if isinstance(estimator, LDCC):
         estimator._calibrate(sample()._packed(names))
 
@@ -98,7 +125,7 @@ class _Parts:
         self.client = client
         self.of_rows = isinstance(estimator, ICAMixture)
         if self.of_rows:
-            held = _hold_rows(data, weights, client)
+            held = hold_rows(data, weights, client)
         elif not isinstance(estimator, LDCC):
             raise TypeError(f"expected an ICAMixture or an LDCC, not {estimator!r}")
         elif weights is not None:
@@ -107,16 +134,20 @@ class _Parts:
             held = hold_tasks(data, client)
         sizes = client.gather(client.map(_size, held))
         self.futures = [future for future, size in zip(held, sizes, strict=True) if size]
-        self.numbers = [number for number, size in enumerate(sizes) if size]
-        self.sizes = [size for size in sizes if size]
+        self.starts = np.cumsum([0, *(size for size in sizes if size)])
+        #: What a message places each partition by: its first row, or for tasks its number.
+        self.places = self.starts[:-1] if self.of_rows else np.flatnonzero(sizes)
         if not self.futures:
             raise ValueError("the data is empty")
 
-    def sample(self, size: int, seed: int) -> Any:
-        """A uniform sample, in order. The same rows or tasks are drawn however they are split."""
-        starts = np.cumsum([0, *self.sizes])
-        drawn = np.random.default_rng(seed).choice(starts[-1], min(size, starts[-1]), replace=False)
-        drawn.sort()
+    def draw(self, size: int, seed: int) -> Indices:
+        """The places of a uniform sample, in order. They do not depend on how the data is split."""
+        total = self.starts[-1]
+        return np.sort(np.random.default_rng(seed).choice(total, min(size, total), replace=False))
+
+    def gathered(self, drawn: Indices) -> Any:
+        """The rows or tasks at some places."""
+        starts = self.starts
         shares = zip(
             self.futures, np.split(drawn, drawn.searchsorted(starts[1:-1])), starts, strict=False
         )
@@ -126,17 +157,15 @@ class _Parts:
             if len(share)
         ]
         pieces = self.client.gather(picks)
-        if not self.of_rows:
-            return Tasks._joined(pieces)
-        rows, weights = zip(*pieces, strict=True)
-        return np.concatenate(rows), None if weights[0] is None else np.concatenate(weights)
+        return joined(pieces) if self.of_rows else Tasks._joined(pieces)
 
-    def statistics(self, model: bytes, names: list[str]) -> bytes:
+    def statistics(self, model: bytes, layout: Columns | list[str]) -> bytes:
         """The statistics of all the data under a model. Only the model and sums travel."""
+        measure = measure_rows if self.of_rows else _measure_tasks
         shared = self.client.submit(bytes, model, pure=False)
         sums = [
-            self.client.submit(_measure, number, part, shared, names, pure=False)
-            for number, part in zip(self.numbers, self.futures, strict=True)
+            self.client.submit(measure, part, place, shared, layout, pure=False)
+            for place, part in zip(self.places.tolist(), self.futures, strict=True)
         ]
         while len(sums) > 1:
             groups = (sums[start : start + FAN_IN] for start in range(0, len(sums), FAN_IN))
@@ -145,47 +174,20 @@ class _Parts:
         return total
 
 
-def _hold_rows(data: Any, weights: Any, client: Client) -> list[Future[Any]]:
-    if not isinstance(data, dask.array.Array) or data.ndim != 2:
-        raise ValueError("the data must be a Dask array of rows × columns")
-    if data.dtype.kind not in "biuf":
-        raise ValueError(f"the data must hold real numbers, not {data.dtype}")
-    rows = data.rechunk({1: -1})
-    blocks = rows.to_delayed().ravel()
-    weight_blocks: Sequence[Any] = [None] * len(blocks)
-    if weights is not None:
-        weights = dask.array.asarray(weights)
-        if weights.shape != rows.shape[:1]:
-            raise ValueError(f"sample_weight has shape {weights.shape}, and the data {rows.shape}")
-        weight_blocks = weights.rechunk(rows.chunks[:1]).to_delayed()
-    pairs = zip(blocks, weight_blocks, strict=True)
-    return list(client.compute([delayed(_as_rows)(block, weight) for block, weight in pairs]))
-
-
 # What follows runs on the workers, each task on one thread.
 
 
-def _as_rows(block: Any, weights: Any) -> Rows:
-    rows = aligned(np.ma.filled(block.astype(np.float64, copy=False), np.nan))
-    return rows, as_weights(weights, len(rows))
-
-
 def _size(part: Rows | Tasks | None) -> int:
-    return 0 if part is None else len(part if isinstance(part, Tasks) else part[0])
+    return count_rows(part) if isinstance(part, Rows) else 0 if part is None else len(part)
 
 
 def _pick(part: Rows | Tasks, chosen: Indices) -> Rows | Tasks:
-    if isinstance(part, Tasks):
-        return part._picked(chosen)
-    rows, weights = part
-    return rows[chosen], None if weights is None else weights[chosen]
+    return part._picked(chosen) if isinstance(part, Tasks) else pick_rows(part, chosen)
 
 
-def _measure(number: int, part: Rows | Tasks, model: bytes, names: list[str]) -> bytes:
+def _measure_tasks(part: Tasks, number: int, model: bytes, names: list[str]) -> bytes:
     try:
-        if isinstance(part, Tasks):
-            return LdccFit.load(model).statistics(Work(1, False), part._packed(names))
-        return IcaFit.load(model).statistics(Work(1, False), *part)
+        return LdccFit.load(model).statistics(Work(1, False), part._packed(names))
     except ValueError as error:
         raise ValueError(f"partition {number}: {error}") from None
 

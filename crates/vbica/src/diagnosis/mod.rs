@@ -2,6 +2,7 @@
 //!
 //! The command and Python both show these notes, so they say the same of the same rows.
 
+mod classes;
 mod limits;
 mod note;
 mod recording;

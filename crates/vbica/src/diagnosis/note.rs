@@ -38,6 +38,12 @@ pub enum Note {
         /// The number of rows with a weight above 0.
         rows: usize,
     },
+    /// Every labelled row is of this class.
+    OneClass(String),
+    /// These classes have one or two labelled rows.
+    TinyClasses(Vec<String>),
+    /// These classes may be one, spelt in several ways.
+    AlikeClasses(Vec<String>),
     /// The data are too few for a cap.
     CapLowered {
         /// The option.
@@ -126,6 +132,17 @@ impl Note {
             Self::FewValues(which) => suspect(which, names, "a label of few values"),
             Self::LightWeights { total, rows } => format!(
                 "The weights count rows, and they sum to {total:.3}, so these {rows} rows count for only that many. If they are shares, scale them to a mean of 1."
+            ),
+            Self::OneClass(name) => format!(
+                "Every labelled row is of the class `{name}`, so that is what every row is predicted to be. To look for rows of other kinds, allow new classes (--new-classes)."
+            ),
+            Self::TinyClasses(which) => format!(
+                "Only one or two rows are labelled {}. Check the spelling, and do not rely on predictions of so rare a class.",
+                words::quoted(which)
+            ),
+            Self::AlikeClasses(which) => format!(
+                "The labels {} differ only in letter case, spacing or the way a number is written, and are taken as different classes. If they are one, spell them alike.",
+                words::quoted(which)
             ),
             Self::CapLowered { key, to } => {
                 format!("There are few distinct rows, so the cap `{key}` was lowered to {to}.")

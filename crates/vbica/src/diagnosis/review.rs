@@ -1,7 +1,7 @@
 //! What can be said of a finished fit.
 
 use super::note::Note;
-use super::screening::doubts;
+use super::screening::{Screening, doubts};
 use crate::{Data, Error, Fit};
 
 /// A cluster or source that other restarts match less well than this is called unstable.
@@ -23,6 +23,21 @@ impl Fit {
         self.notes
             .retain(|note| !unnamed.contains(note) && !named.contains(note));
         self.notes.splice(..0, named);
+        Ok(())
+    }
+
+    /// Names the classes of `data`, the table that was fitted with the option `new_classes`. The
+    /// model keeps the names, and the notes then also hold any doubts about the classes.
+    pub fn name_classes(
+        &mut self,
+        data: Data,
+        names: Vec<String>,
+        new_classes: bool,
+    ) -> Result<(), Error> {
+        let doubts = Screening::class_doubts(data, &names, new_classes)?;
+        self.model.set_classes(names)?;
+        self.notes.retain(|note| !doubts.contains(note));
+        self.notes.splice(..0, doubts);
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 use ndarray::ArrayView1;
 
+use super::classes;
 use super::note::Note;
 use super::suspects::{Suspect, suspect};
 use crate::{Data, Error};
@@ -52,6 +53,16 @@ impl Screening {
     pub fn doubts(data: Data, names: &[String]) -> Result<Vec<Note>, Error> {
         data.check()?;
         Ok(doubts(data, names))
+    }
+
+    /// Doubts about the known classes, whose `names` these are. `new_classes` is that option.
+    pub fn class_doubts(
+        data: Data,
+        names: &[String],
+        new_classes: bool,
+    ) -> Result<Vec<Note>, Error> {
+        data.check()?;
+        Ok(classes::doubts(data, names, new_classes))
     }
 }
 

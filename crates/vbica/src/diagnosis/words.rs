@@ -21,6 +21,11 @@ pub(super) fn name(n: usize, names: &[String]) -> String {
     names.get(n).cloned().unwrap_or(format!("column_{n}"))
 }
 
+/// Names in backticks, [`joined`].
+pub(super) fn quoted(names: &[String]) -> String {
+    joined(names.iter().map(|name| format!("`{name}`")))
+}
+
 /// "column `a`", or "columns `a` and `b`".
 pub(super) fn columns(which: &[usize], names: &[String]) -> String {
     let listed = joined(which.iter().map(|&n| format!("`{}`", name(n, names))));

@@ -7,14 +7,17 @@ use std::path::PathBuf;
 use datasets::{ReadOptions, Table};
 use report::Cell;
 use serde::{Deserialize, Serialize};
-use vbica::Model;
+use vbica::{Inference, Model};
 
-use super::classes::{Classes, CrossTable};
+use super::annotations::Annotations;
+use super::classes::{Classes, class_name};
+use super::comparison::Comparison;
+use super::copies::{Change, Original, check_draws};
 use super::errors::in_table;
 use super::names::{column_meant, column_names, could_mean, plain, unnamed_position};
 use super::tally::{mean_over_rows, sizes};
 use super::words::{counted, named};
-use super::{input, rows, summary};
+use super::{input, rows, stays, summary};
 use crate::{Error, Experiment, Input, Result, Run};
 
 /// Well above the largest model that the caps allow in practice.
@@ -28,6 +31,8 @@ pub(crate) struct Apply {
     #[serde(default)]
     ignore: Vec<String>,
     compare: Option<String>,
+    stretches: Option<String>,
+    draws: Option<usize>,
     /// Each is `CLUSTER:SOURCE`, or `SOURCE` for a model of one cluster.
     #[serde(default)]
     remove: Vec<String>,
@@ -48,6 +53,10 @@ impl Experiment for Apply {
         ]
     }
 
+    fn check(&self) -> Result<()> {
+        check_draws(self.draws)
+    }
+
     fn run(&self, run: &Run) -> Result<()> {
         let model = self.load()?;
         let removed = self
@@ -57,37 +66,32 @@ impl Experiment for Apply {
             .collect::<Result<Vec<_>>>()?;
         let table = self.read_matching(&model, run)?;
         input::announce(&self.data, &table, run);
-        let read = |name| Classes::read(&table, "compare", name, &self.read);
-        let compared = self.compare.as_deref().map(read).transpose()?;
+        let annotations = &self.annotations(&table, &model, run)?;
         let numbers = table.numbers.view();
         let inference = model
-            .apply(numbers)
+            .infer(annotations.unlabelled(numbers))
             .map_err(|error| in_table(&table, "model", error))?;
 
         rows::write_rows(&table, &model, &inference, run)?;
-        rows::write_imputed(&table, &model, run)?;
-        let rebuild: &rows::Change<'_> = &|block| model.rebuild(block, &removed);
+        let original = Original {
+            table: &table,
+            annotations,
+        };
+        original.write_imputed(&model, self.draws, run)?;
+        let rebuild: &mut Change<'_> = &mut |block| model.without(block, &removed);
         if self.npy {
             rows::write_array("sources.npy", inference.sources.view(), run)?;
-            rows::write_changed_array("rebuilt.npy", &table, rebuild, run)?;
+            original.write_array("rebuilt.npy", rebuild, run)?;
         } else if !removed.is_empty() {
-            rows::write_changed("rebuilt.csv", &table, rebuild, run)?;
+            original.write("rebuilt.csv", rebuild, run)?;
         }
 
         let mean = mean_over_rows(numbers, inference.log_density.view(), &|_| 1.0);
         let mut fields = summary::of_rows(&model, &inference, mean, &table, run);
-        let mut clusters =
-            report::Table::new(["cluster", "rows", "share", "weight in the model", "sources"]);
-        for (c, (cluster, rows)) in model.clusters().iter().zip(sizes(&inference)).enumerate() {
-            let [share, weight] =
-                [rows as f64 / table.rows() as f64, cluster.weight].map(|x| Cell::fixed(x, 3));
-            clusters.push(report::row![c, rows, share, weight, cluster.sources.len()]);
-        }
-        run.print(&clusters);
-        if let Some(classes) = &compared {
-            let compared = CrossTable::of_clusters(classes, &inference, &|_| 1.0);
-            summary::announce_comparison(&compared, run);
-            fields["compare"] = summary::of_comparison(&compared);
+        run.print(&cluster_table(&model, &inference));
+        if let Some(compared) = Comparison::new(&model, &inference, annotations) {
+            compared.announce(run);
+            fields["compare"] = compared.to_json();
         }
         if mean.is_finite() {
             run.say(format!("A row's mean log density is {mean:.2} nats."));
@@ -97,7 +101,39 @@ impl Experiment for Apply {
     }
 }
 
+fn cluster_table(model: &Model, inference: &Inference) -> report::Table {
+    let has_classes = model.classes().is_some();
+    let headers = ["cluster", "rows", "share", "weight in the model", "sources"];
+    let mut table = report::Table::new(headers.into_iter().chain(has_classes.then_some("class")));
+    for (c, (cluster, rows)) in model.clusters().iter().zip(sizes(inference)).enumerate() {
+        let share = rows as f64 / inference.cluster.len() as f64;
+        let [share, weight] = [share, cluster.weight].map(|x| Cell::fixed(x, 3));
+        let mut cells = report::row![c, rows, share, weight, cluster.sources.len()];
+        cells.extend(has_classes.then(|| class_name(model, cluster.class).into()));
+        table.push(cells);
+    }
+    table
+}
+
 impl Apply {
+    fn annotations(&self, table: &Table, model: &Model, run: &Run) -> Result<Annotations> {
+        let is_sequence = model.transitions().is_some();
+        if self.stretches.is_some() && !is_sequence {
+            let problem = "is for rows in time order, and this model was fitted without --sequence";
+            return Err(Error::setting("stretches", problem));
+        } else if is_sequence && self.stretches.is_none() {
+            run.note("The model takes the rows in time order, as one stretch; --stretches marks separate ones.");
+        }
+        let stretches = || stays::stretches(table, self.stretches.as_deref(), run);
+        let compared = |name| Classes::read(table, "compare", name, &self.read);
+        Ok(Annotations {
+            compared: self.compare.as_deref().map(compared).transpose()?,
+            stretches: is_sequence.then(stretches).transpose()?,
+            censored: table.censored().map(|marks| marks.to_owned()),
+            ..Annotations::default()
+        })
+    }
+
     fn load(&self) -> Result<Model> {
         let refuse = |cause: &dyn std::fmt::Display| {
             Error::input(format!("{}: {cause}", self.model.display()))
@@ -123,7 +159,12 @@ impl Apply {
         let has_names = !wanted.iter().all(|name| is_unnamed(name));
         let known: HashSet<_> = wanted.iter().map(|name| plain(name)).collect();
         let is_other = |column: &str| {
-            (self.ignore.iter().chain(&self.compare)).any(|name| could_mean(name, column))
+            (self
+                .ignore
+                .iter()
+                .chain(&self.compare)
+                .chain(&self.stretches))
+            .any(|name| could_mean(name, column))
                 || (has_names && !is_unnamed(column) && !known.contains(&plain(column)))
         };
         let mut table = datasets::read_table(&self.data, &self.read, &is_other)?;

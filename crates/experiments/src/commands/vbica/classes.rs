@@ -1,12 +1,13 @@
 //! Classes that the user knows, and how they line up with what was found.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use datasets::{ReadOptions, Table};
 use report::Cell;
 
 use super::names::{respaced, text_meant};
-use super::words::percent;
+use super::tally::predicted;
+use super::words::{named, percent};
 use crate::{Error, Result};
 
 /// A column with more values than this holds names or measurements.
@@ -16,18 +17,23 @@ const UNKNOWN: &[&str] = &[
     "", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "?", ".",
 ];
 
+/// What stands for the class of a cluster or row that has none of the known ones.
+const NO_CLASS: &str = "(new)";
+
 /// A class for some or all of a table's rows.
 #[derive(Clone, Debug)]
-pub(crate) struct Classes {
+pub struct Classes {
     /// The column that gave them.
     pub column: String,
-    /// In order: by value if they are numbers, and otherwise by spelling.
+    /// The classes' names.
     pub names: Vec<String>,
+    /// For each row, its class's place among the names, if it is known.
     pub of_row: Vec<Option<usize>>,
 }
 
 impl Classes {
-    /// Reads the column that the setting `key` names. Spacing does not tell classes apart.
+    /// Reads the column that the setting `key` names. Spacing does not tell classes apart. They are
+    /// put in order: by value if they are numbers, and otherwise by spelling.
     pub(crate) fn read(table: &Table, key: &str, name: &str, read: &ReadOptions) -> Result<Self> {
         let groups = text_meant(table, key, name)?.groups();
         let is_code = |label: &str, code: &str| {
@@ -64,6 +70,41 @@ impl Classes {
             names,
         })
     }
+
+    /// How many rows have a class, and what the classes are.
+    pub(crate) fn description(&self) -> String {
+        format!(
+            "The class of {} of the {} rows is known from `{}`: {}.",
+            self.of_row.iter().flatten().count(),
+            self.of_row.len(),
+            self.column,
+            named(&self.names)
+        )
+    }
+
+    /// Those of some rows.
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            column: self.column.clone(),
+            names: self.names.clone(),
+            of_row: rows.iter().map(|&row| self.of_row[row]).collect(),
+        }
+    }
+
+    /// Drops the classes that no row has, and returns the former places of the others.
+    pub(crate) fn drop_unused(&mut self) -> Vec<usize> {
+        let kept = Vec::from_iter(BTreeSet::from_iter(self.of_row.iter().flatten().copied()));
+        self.names = kept.iter().map(|&k| self.names[k].clone()).collect();
+        for class in self.of_row.iter_mut().flatten() {
+            *class = kept.partition_point(|kept| kept < class);
+        }
+        kept
+    }
+}
+
+/// The name of one of a model's classes, or of none.
+pub(crate) fn class_name(model: &vbica::Model, class: Option<usize>) -> &str {
+    class.map_or(NO_CLASS, |class| &model.classes().unwrap_or_default()[class])
 }
 
 fn number(label: &str) -> Option<f64> {
@@ -112,6 +153,33 @@ impl CrossTable {
         Self::new(classes, names.collect(), &inference.cluster, weight)
     }
 
+    /// The classes against those that were predicted, as places among `names`.
+    pub(crate) fn of_predictions(
+        classes: &Classes,
+        names: &[String],
+        predicted: &[Option<usize>],
+        weight: &dyn Fn(usize) -> f64,
+    ) -> Self {
+        let mut names = names.to_vec();
+        let of_row = predicted.iter().map(|class| class.unwrap_or(names.len()));
+        let of_row: Vec<_> = of_row.collect();
+        names.extend(predicted.contains(&None).then(|| NO_CLASS.to_owned()));
+        Self::new(classes, names, &of_row, weight)
+    }
+
+    /// The classes against those that a model predicts.
+    pub(crate) fn of_model(
+        classes: &Classes,
+        model: &vbica::Model,
+        inference: &vbica::Inference,
+        weight: &dyn Fn(usize) -> f64,
+    ) -> Self {
+        let found: Vec<_> = (0..classes.of_row.len())
+            .map(|row| predicted(inference, row))
+            .collect();
+        Self::of_predictions(classes, model.classes().unwrap_or_default(), &found, weight)
+    }
+
     fn cells(&self) -> impl Iterator<Item = ((usize, usize), f64)> {
         let lines = self.counts.iter().enumerate();
         lines.flat_map(|(k, line)| {
@@ -127,6 +195,14 @@ impl CrossTable {
 
     pub(crate) fn adjusted_rand_index(&self) -> f64 {
         adjusted_rand_index(self.cells())
+    }
+
+    /// The share of the rows that were found to be of the class that they are.
+    pub(crate) fn accuracy(&self) -> f64 {
+        let right = self
+            .cells()
+            .filter(|&((k, c), _)| self.classes[k] == self.found[c]);
+        right.fold(0.0, |sum, (_, rows)| sum + rows) / self.total()
     }
 
     /// How well the clusters match the classes, in words.

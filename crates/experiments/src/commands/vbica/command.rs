@@ -17,7 +17,7 @@ pub(crate) enum Command {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct FitFlags {
-    /// Rows × columns, as CSV, TSV, blank-separated text, .xlsx, .npy or .npz
+    /// Rows × columns, as CSV, TSV, blank-separated text, a workbook, Parquet, ARFF, .npy or .npz
     data: PathBuf,
     /// Columns to copy to rows.csv without modelling them
     #[arg(long, value_name = "COL,...", value_delimiter = ',')]
@@ -25,9 +25,24 @@ pub(crate) struct FitFlags {
     /// A column that says how many rows each row counts for
     #[arg(long, value_name = "COL")]
     weights: Option<String>,
+    /// A column of known classes to learn from and predict; an empty cell is unknown
+    #[arg(long, value_name = "COL")]
+    labels: Option<String>,
+    /// Let rows without a label form clusters of no known class
+    #[arg(long)]
+    new_classes: bool,
     /// A column of classes that the fit never sees, shown beside the clusters
     #[arg(long, value_name = "COL")]
     compare: Option<String>,
+    /// The rows are in time order, and tend to stay in one cluster for a while
+    #[arg(long)]
+    sequence: bool,
+    /// A column that marks separate stretches of time, such as epochs; implies --sequence
+    #[arg(long, value_name = "COL")]
+    stretches: Option<String>,
+    /// Also fill the gaps at random this many times, for multiple imputation
+    #[arg(long, value_name = "N")]
+    draws: Option<usize>,
     /// Independent searches, of which the best is kept
     #[arg(long, value_name = "N")]
     restarts: Option<usize>,
@@ -43,7 +58,7 @@ pub(crate) struct FitFlags {
     /// Exactly this many sources in every cluster
     #[arg(long, value_name = "N")]
     sources: Option<usize>,
-    /// Also cross-validate the log density, in this many folds [default with --group: 5]
+    /// Also cross-validate the log density and any labels, in this many folds [default with --group: 5]
     #[arg(long, value_name = "N")]
     folds: Option<usize>,
     /// Cross-validate, holding out together the rows that share this column, such as the subject
@@ -68,6 +83,12 @@ pub(crate) struct ApplyFlags {
     /// A column of classes, shown beside the clusters
     #[arg(long, value_name = "COL")]
     compare: Option<String>,
+    /// For a model of rows in time order, a column that marks separate stretches
+    #[arg(long, value_name = "COL")]
+    stretches: Option<String>,
+    /// Also fill the gaps at random this many times, for multiple imputation
+    #[arg(long, value_name = "N")]
+    draws: Option<usize>,
     /// Rebuild the data without these sources, such as 0:2,1:0; with one cluster, 2 will do
     #[arg(long, value_name = "CLUSTER:SOURCE,...", value_delimiter = ',')]
     remove: Option<Vec<String>>,
@@ -87,6 +108,11 @@ impl Command {
                     .set_some("ignore", flags.ignore)
                     .set_some("weights", flags.weights)
                     .set_some("compare", flags.compare)
+                    .set_some("labels", flags.labels)
+                    .set_some("stretches", flags.stretches)
+                    .set_some("draws", flags.draws)
+                    .set_some("model.new_classes", flags.new_classes.then_some(true))
+                    .set_some("model.sequence", flags.sequence.then_some(true))
                     .set_some("folds", flags.folds)
                     .set_some("group", flags.group)
                     .set_some("positions", flags.positions)
@@ -102,6 +128,8 @@ impl Command {
                     .set("data", flags.data)
                     .set_some("ignore", flags.ignore)
                     .set_some("compare", flags.compare)
+                    .set_some("stretches", flags.stretches)
+                    .set_some("draws", flags.draws)
                     .set_some("remove", flags.remove)
                     .set_some("npy", flags.npy.then_some(true)),
             ),

@@ -25,8 +25,10 @@ pub(crate) fn all(fitted: &Fitted<'_>) -> Result<Vec<Captioned>> {
         figures.extend([profiles(fitted), pairs(fitted, &shapes)]);
         figures.extend(centres(fitted));
     }
-    if let Some(classes) = fitted.compared {
-        figures.extend(by_class("compare", fitted, &plane, &shapes, classes));
+    let known = fitted.annotations;
+    for (name, classes) in [("labels", &known.labels), ("compare", &known.compared)] {
+        let figure = |classes| by_class(name, fitted, &plane, &shapes, classes);
+        figures.extend(classes.as_ref().and_then(figure));
     }
     Ok(figures)
 }

@@ -9,8 +9,14 @@ use super::panels;
 /// Past these, a figure is unreadable and the tables have the rest.
 pub(crate) const MOST_SOURCE_PANELS: usize = 36;
 pub(crate) const MOST_CLUSTER_PANELS: usize = 12;
+/// Every fit draws its report, and each panel takes milliseconds.
+const REPORTED_SOURCES: usize = 12;
+const MOST_MAPPED_SOURCES: usize = 63;
 const MOST_NAMED_COLUMNS: usize = 64;
 const MOST_ANNOTATED_CELLS: usize = 150;
+
+const STRENGTHS: &str =
+    "The strength of each source: the length of its mixing column, in the data's units.";
 
 /// A figure with its file's name and its caption.
 pub(crate) struct Captioned {
@@ -33,12 +39,17 @@ pub(crate) fn all(fitted: &Fitted<'_>) -> Vec<Captioned> {
     let mut figures = Vec::new();
     let most_sources = fitted.source_counts().into_iter().max().unwrap_or(0);
     if most_sources > 0 {
-        figures.push(sources(fitted, "sources", usize::MAX));
-        figures.extend((most_sources > 2).then(|| strengths(fitted, "strengths")));
+        figures.push(densities(fitted, "sources", usize::MAX, REPORTED_SOURCES));
+        figures.extend((most_sources > 2).then(|| all_strengths(fitted)));
         figures.extend((fitted.names.len() > 2).then(|| mixing(fitted)));
     }
     for c in 0..fitted.clusters().len().min(MOST_CLUSTER_PANELS) {
-        figures.extend(maps(fitted, &format!("maps_{c}"), c..c + 1, usize::MAX));
+        figures.extend(maps(
+            fitted,
+            &format!("maps_{c}"),
+            c..c + 1,
+            MOST_MAPPED_SOURCES,
+        ));
     }
     if !fitted.fit.trace.is_empty() {
         let figure = Figure::new("")
@@ -55,21 +66,16 @@ pub(crate) fn all(fitted: &Fitted<'_>) -> Vec<Captioned> {
 
 /// The densities of up to `leading` sources of each cluster.
 pub(crate) fn sources(fitted: &Fitted<'_>, name: &str, leading: usize) -> Captioned {
+    densities(fitted, name, leading, MOST_SOURCE_PANELS)
+}
+
+fn densities(fitted: &Fitted<'_>, name: &str, leading: usize, most_panels: usize) -> Captioned {
     let counts = fitted.source_counts();
-    let fits = |&each: &usize| {
-        counts.iter().map(|count| each.min(*count)).sum::<usize>() <= MOST_SOURCE_PANELS
-    };
-    let each = (1..=leading.min(MOST_SOURCE_PANELS))
-        .rev()
-        .find(fits)
-        .unwrap_or(1);
+    let fits =
+        |&each: &usize| counts.iter().map(|count| each.min(*count)).sum::<usize>() <= most_panels;
+    let each = (1..=leading.min(most_panels)).rev().find(fits).unwrap_or(1);
     let mut figure = Figure::new("").columns(4);
-    for (c, cluster) in fitted
-        .clusters()
-        .iter()
-        .enumerate()
-        .take(MOST_SOURCE_PANELS)
-    {
+    for (c, cluster) in fitted.clusters().iter().enumerate().take(most_panels) {
         let values = fitted.sources_of(c);
         for (m, source) in cluster.sources.iter().enumerate().take(each) {
             figure = figure.panel(
@@ -84,6 +90,7 @@ pub(crate) fn sources(fitted: &Fitted<'_>, name: &str, leading: usize) -> Captio
         }
     }
     let which = match counts.iter().any(|&count| count > each) {
+        true if each == 1 => "The strongest source of each cluster".to_owned(),
         true => format!("The {each} strongest sources of each cluster"),
         false => "Each source".to_owned(),
     };
@@ -102,6 +109,24 @@ fn with_sources<'a>(fitted: &'a Fitted<'_>) -> impl Iterator<Item = (usize, &'a 
         .take(MOST_CLUSTER_PANELS)
 }
 
+/// Every cluster's strengths in one panel.
+fn all_strengths(fitted: &Fitted<'_>) -> Captioned {
+    let line = |(c, cluster): (usize, &vbica::Cluster)| {
+        let strengths = cluster.sources.iter().map(|source| source.strength);
+        let line = Series::line((0..).map(f64::from).zip(strengths)).markers();
+        line.group(c).label(format!("cluster {c}"))
+    };
+    let panel = Panel::new("")
+        .x_label("source")
+        .y_label("strength")
+        .whole_x()
+        .log_y();
+    let panel = with_sources(fitted).map(line).fold(panel, Panel::with);
+    let figure = Figure::new("").panel_size(480, 260).panel(panel);
+    Captioned::new("strengths", figure, STRENGTHS)
+}
+
+/// Each cluster's strengths in a panel of its own, as in the paper.
 pub(crate) fn strengths(fitted: &Fitted<'_>, name: &str) -> Captioned {
     let most = fitted.source_counts().into_iter().max().unwrap_or(0);
     let panel = |(c, cluster): (usize, &vbica::Cluster)| {
@@ -117,11 +142,7 @@ pub(crate) fn strengths(fitted: &Fitted<'_>, name: &str) -> Captioned {
             .with(Series::bars(bars).group(c))
     };
     let figure = Figure::new("").panels(with_sources(fitted).map(panel));
-    Captioned::new(
-        name,
-        figure,
-        "The strength of each source: the length of its mixing column, in the data's units.",
-    )
+    Captioned::new(name, figure, STRENGTHS)
 }
 
 /// Columns × sources: their correlations within the cluster, which mixed units do not distort.

@@ -6,13 +6,17 @@ use ndarray::{Array2, ArrayView2, Axis};
 use report::{Cell, Table, row};
 use vbica::Inference;
 
-use super::classes::{Classes, CrossTable};
+use super::alternatives;
+use super::annotations::Annotations;
+use super::classes::class_name;
+use super::comparison::Comparison;
 use super::contrast::{Profiles, Sample};
 use super::errors::{in_table, under};
 use super::held_out::HeldOut;
 use super::input::Prepared;
 use super::names::column_names;
 use super::positions::Positions;
+use super::stays::Stays;
 use super::tally::{has_values, home, mean_over_rows, sizes, thinned};
 use super::words::{counted, counts_in_words};
 use crate::Result;
@@ -27,13 +31,11 @@ pub(crate) struct Fitted<'a> {
     pub(crate) fit: &'a vbica::Fit,
     pub(crate) data: ArrayView2<'a, f64>,
     pub(crate) names: Vec<String>,
-    pub(crate) weights: Option<&'a [f64]>,
+    pub(crate) annotations: &'a Annotations,
     pub(crate) inference: Inference,
     pub(crate) description: Option<&'a str>,
     pub(crate) positions: Option<&'a Positions>,
     pub(crate) held_out: Option<&'a HeldOut>,
-    /// Classes that the fit did not see.
-    pub(crate) compared: Option<&'a Classes>,
     pub(crate) sample: OnceLock<Sample>,
     pub(crate) profiles: OnceLock<Profiles>,
 }
@@ -41,7 +43,15 @@ pub(crate) struct Fitted<'a> {
 impl<'a> Fitted<'a> {
     /// Applies the fit's model to `data`, whose columns take the model's names.
     pub(crate) fn new(fit: &'a vbica::Fit, data: ArrayView2<'a, f64>) -> Result<Self> {
-        Self::applied(fit, data).map_err(|error| under("model", error))
+        Self::annotated(fit, data, Annotations::NONE)
+    }
+
+    pub(crate) fn annotated(
+        fit: &'a vbica::Fit,
+        data: ArrayView2<'a, f64>,
+        annotations: &'a Annotations,
+    ) -> Result<Self> {
+        Self::applied(fit, data, annotations).map_err(|error| under("model", error))
     }
 
     pub(crate) fn of_table(
@@ -49,26 +59,29 @@ impl<'a> Fitted<'a> {
         prepared: &'a Prepared,
         section: &str,
     ) -> Result<Self> {
-        let fitted = Self::applied(fit, prepared.table.numbers.view());
+        let fitted = Self::applied(fit, prepared.table.numbers.view(), &prepared.annotations);
         Ok(Self {
-            weights: prepared.weights.as_deref(),
             description: Some(&prepared.description),
             ..fitted.map_err(|error| in_table(&prepared.table, section, error))?
         })
     }
 
-    fn applied(fit: &'a vbica::Fit, data: ArrayView2<'a, f64>) -> Result<Self, vbica::Error> {
-        let (names, inference) = (column_names(&fit.model), fit.model.apply(data)?);
+    /// The rows' labels are not used, so that a row can be seen to resemble another class.
+    fn applied(
+        fit: &'a vbica::Fit,
+        data: ArrayView2<'a, f64>,
+        annotations: &'a Annotations,
+    ) -> Result<Self, vbica::Error> {
+        let inference = fit.model.infer(annotations.unlabelled(data))?;
         Ok(Self {
             fit,
             data,
-            names,
-            weights: None,
+            names: column_names(&fit.model),
+            annotations,
             inference,
             description: None,
             positions: None,
             held_out: None,
-            compared: None,
             sample: OnceLock::new(),
             profiles: OnceLock::new(),
         })
@@ -79,7 +92,7 @@ impl<'a> Fitted<'a> {
     }
 
     pub(crate) fn weight(&self, row: usize) -> f64 {
-        self.weights.map_or(1.0, |weights| weights[row])
+        self.annotations.weight(row)
     }
 
     pub(crate) fn mean_log_density(&self) -> f64 {
@@ -104,10 +117,17 @@ impl<'a> Fitted<'a> {
         self.profiles.get_or_init(|| Profiles::new(self.sample()))
     }
 
-    /// The compared classes against the clusters.
-    pub(crate) fn comparison(&self) -> Option<CrossTable> {
-        let weight = |row| self.weight(row);
-        (self.compared).map(|classes| CrossTable::of_clusters(classes, &self.inference, &weight))
+    pub(crate) fn comparison(&self) -> Option<Comparison> {
+        Comparison::new(&self.fit.model, &self.inference, self.annotations)
+    }
+
+    /// Each cluster's stays, if the rows are in time order.
+    pub(crate) fn stays(&self) -> Option<Vec<Stays>> {
+        self.fit.model.transitions()?;
+        Some(Stays::of_clusters(
+            &self.inference,
+            self.annotations.stretches.as_deref(),
+        ))
     }
 
     /// The sources of a cluster's own rows, or of enough of them.
@@ -137,7 +157,9 @@ impl<'a> Fitted<'a> {
             counted(self.data.nrows(), "row"),
             counted(counts.len(), "cluster"),
         );
-        format!("The {rows} form {clusters}, with {sources}.")
+        let answer = format!("The {rows} form {clusters}, with {sources}.");
+        let certainty = alternatives::sentence(self.fit);
+        Vec::from_iter([answer].into_iter().chain(certainty)).join(" ")
     }
 
     /// How far the restarts agree, if there were several.
@@ -177,10 +199,12 @@ impl<'a> Fitted<'a> {
 
     pub(crate) fn cluster_table(&self) -> Table {
         let (stability, several) = (&self.fit.stability, self.clusters().len() > 1);
+        let has_classes = self.fit.model.classes().is_some();
         let mut table = Table::new(
             ["cluster", "rows", "weight", "sources"]
                 .into_iter()
                 .chain((!stability.is_empty()).then_some("stability"))
+                .chain(has_classes.then_some("class"))
                 .chain(several.then_some("stands out by")),
         );
         let sizes = sizes(&self.inference);
@@ -188,6 +212,7 @@ impl<'a> Fitted<'a> {
             let weight = Cell::fixed(cluster.weight, 3);
             let mut cells = row![c, sizes[c], weight, cluster.sources.len()];
             cells.extend(stability.get(c).map(|own| Cell::fixed(own.cluster, 2)));
+            cells.extend(has_classes.then(|| class_name(&self.fit.model, cluster.class).into()));
             cells.extend(several.then(|| self.traits_in_words(c).into()));
             table.push(cells);
         }

@@ -1,101 +1,45 @@
-//! The cross-validated log density.
+//! Cross-validation: the log density and the class of rows that a fit did not see.
 
-use std::cmp::Reverse;
-
-use datasets::Table;
 use ndarray::{Array1, Axis};
-use ndarray_rand::rand::seq::SliceRandom;
 use rayon::prelude::*;
+use report::Cell;
 use serde::Serialize;
+use serde_json::{Value, json};
 
+use super::classes::CrossTable;
 use super::clock::timed;
 use super::errors::in_table;
-use super::input::{self, Prepared};
-use super::tally::mean_over_rows;
+use super::folds::Folds;
+use super::input::Prepared;
+use super::tally::{mean_over_rows, predicted};
+use super::words::percent;
 use crate::{Error, Result, Run};
 
-const MOST_FOLDS: usize = 1000;
 /// Each fold's fit copies its rows, so those of a larger table are fitted one at a time.
 const PARALLEL_CELLS: usize = 1 << 20;
-const SHUFFLE_STREAM: u64 = 0xF01D << 48;
 
-/// Which rows are held out together.
-pub(crate) struct Folds {
-    group: Option<String>,
-    count: usize,
-    of_row: Vec<usize>,
-}
-
-/// What cross-validation found, as `summary.json` has it.
-#[derive(Serialize)]
+/// What cross-validation found.
 pub(crate) struct HeldOut {
-    pub group: Option<String>,
+    folds: Folds,
+    outcomes: Vec<Fold>,
     pub mean_log_density: f64,
-    pub folds: Vec<Fold>,
+    /// With labels: the known classes against the predicted ones.
+    pub confusion: Option<CrossTable>,
 }
 
 #[derive(Serialize)]
-pub(crate) struct Fold {
-    pub rows: usize,
-    pub mean_log_density: f64,
-    pub clusters: usize,
-    pub converged: bool,
+struct Fold {
+    rows: usize,
+    mean_log_density: f64,
+    clusters: usize,
+    converged: bool,
 }
 
-pub(crate) fn check_folds(folds: usize) -> Result<()> {
-    match folds {
-        2..=MOST_FOLDS => Ok(()),
-        _ => Err(Error::setting(
-            "folds",
-            format!("must be from 2 to {MOST_FOLDS}, not {folds}"),
-        )),
-    }
-}
+/// A held-out row's log density and predicted class.
+type Verdict = (f64, Option<usize>);
 
 impl Folds {
-    /// Deals out the groups, largest first, each to the fold with the fewest rows so far, as
-    /// scikit-learn's GroupKFold does. Without a group column, rows are dealt out at random.
-    pub(crate) fn new(table: &Table, group: Option<&str>, count: usize, seed: u64) -> Result<Self> {
-        let too_many = |found: usize, what: String| {
-            let problem = format!("{count} folds need as many {what}, but there are only {found}");
-            if found < count {
-                Err(Error::setting("folds", problem))
-            } else {
-                Ok(())
-            }
-        };
-        let Some(name) = group else {
-            too_many(table.rows(), "rows".into())?;
-            let mut of_row: Vec<_> = (0..table.rows()).map(|row| row % count).collect();
-            of_row.shuffle(&mut math::random(seed, SHUFFLE_STREAM));
-            return Ok(Self {
-                group: None,
-                count,
-                of_row,
-            });
-        };
-        let groups = input::labels(table, "group", name)?.groups();
-        too_many(groups.names.len(), format!("values of `{name}`"))?;
-        let mut sizes = vec![0_usize; groups.names.len()];
-        groups.of_row.iter().for_each(|&group| sizes[group] += 1);
-        let mut order: Vec<_> = (0..sizes.len()).collect();
-        order.sort_by_key(|&group| Reverse((sizes[group], &groups.names[group])));
-        let (mut filled, mut fold_of) = (vec![0; count], vec![0; sizes.len()]);
-        for group in order {
-            fold_of[group] = (0..count)
-                .min_by_key(|&fold| filled[fold])
-                .expect("there are folds");
-            filled[fold_of[group]] += sizes[group];
-        }
-        let of_row = groups.of_row.iter().map(|&group| fold_of[group]).collect();
-        Ok(Self {
-            group: Some(name.to_owned()),
-            count,
-            of_row,
-        })
-    }
-
-    /// Fits afresh without each fold, and writes every row's log density to `held_out.csv`.
+    /// Fits afresh without each fold, and writes what was found of every row to `held_out.csv`.
     pub(crate) fn cross_validate(
         self,
         prepared: &Prepared,
@@ -112,34 +56,35 @@ impl Folds {
         let hold_out = |fold| self.hold_out(fold, prepared, options, run);
         let results: Vec<_> = timed(run, "cross-validation", || folds.map(hold_out).collect());
 
-        let (mut densities, mut folds) = (Array1::zeros(numbers.nrows()), Vec::new());
+        let (mut densities, mut classes) =
+            (Array1::zeros(numbers.nrows()), vec![None; numbers.nrows()]);
+        let mut outcomes = Vec::new();
         for (fold, result) in results.into_iter().enumerate() {
-            let (summary, found) = result?;
-            self.rows(|own| own == fold)
-                .into_iter()
-                .zip(found)
-                .for_each(|(row, value)| densities[row] = value);
-            folds.push(summary);
+            let (outcome, verdicts) = result?;
+            for (row, verdict) in self.split(fold).1.into_iter().zip(verdicts) {
+                (densities[row], classes[row]) = verdict;
+            }
+            outcomes.push(outcome);
         }
+        let labels = prepared.annotations.labels.as_ref();
         run.write_with("held_out.csv", |file| {
-            file.write_all(b"fold,log_density\n")?;
+            let more = if labels.is_some() { ",predicted" } else { "" };
+            writeln!(file, "fold,log_density{more}")?;
             report::write_rows(file, densities.len(), |row, line| {
                 line.integer(self.of_row[row]).number(densities[row]);
+                if let Some(labels) = labels {
+                    line.text(classes[row].map_or("", |class| &labels.names[class]));
+                }
             })
         })?;
-        let mean_log_density =
-            mean_over_rows(numbers, densities.view(), &|row| prepared.weight(row));
+        let weight = |row| prepared.annotations.weight(row);
         Ok(HeldOut {
-            group: self.group,
-            mean_log_density,
-            folds,
+            folds: self,
+            outcomes,
+            mean_log_density: mean_over_rows(numbers, densities.view(), &weight),
+            confusion: labels
+                .map(|labels| CrossTable::of_predictions(labels, &labels.names, &classes, &weight)),
         })
-    }
-
-    fn rows(&self, in_fold: impl Fn(usize) -> bool) -> Vec<usize> {
-        (0..self.of_row.len())
-            .filter(|&row| in_fold(self.of_row[row]))
-            .collect()
     }
 
     fn hold_out(
@@ -148,9 +93,9 @@ impl Folds {
         prepared: &Prepared,
         options: &vbica::Options,
         run: &Run,
-    ) -> Result<(Fold, Array1<f64>)> {
+    ) -> Result<(Fold, Vec<Verdict>)> {
         let (table, numbers) = (&prepared.table, prepared.table.numbers.view());
-        let (fitted, held) = (self.rows(|own| own != fold), self.rows(|own| own == fold));
+        let (fitted, held) = self.split(fold);
         let explain = |rows: &[usize], error| {
             let error = match error {
                 vbica::Error::Cell { row, column, value } => vbica::Error::Cell {
@@ -167,49 +112,65 @@ impl Folds {
                 other => other,
             }
         };
-        let values = numbers.select(Axis(0), &fitted);
-        let weights: Array1<f64> = fitted.iter().map(|&row| prepared.weight(row)).collect();
-        let data = vbica::Data::new(values.view()).with_weights(weights.view());
-        let fit = vbica::fit(
-            data,
-            options,
-            run.seed(),
-            &run.progress(format!("fold {fold}")),
+        let (values, mut known) = (
+            numbers.select(Axis(0), &fitted),
+            prepared.annotations.select(&fitted),
         );
+        // A rare class may lie wholly in the fold, and the fit then knows nothing of it.
+        let seen = known.labels.as_mut().map(|labels| labels.drop_unused());
+        let progress = run.progress(format!("fold {fold}"));
+        let fit = vbica::fit(known.data(values.view()), options, run.seed(), &progress);
         let fit = fit.map_err(|error| explain(&fitted, error))?;
-        let values = numbers.select(Axis(0), &held);
-        let densities = fit
-            .model
-            .apply(values.view())
-            .map_err(|error| explain(&held, error))?
-            .log_density;
-        let summary = Fold {
+
+        let (values, known) = (
+            numbers.select(Axis(0), &held),
+            prepared.annotations.select(&held),
+        );
+        let found = fit.model.infer(known.unlabelled(values.view()));
+        let found = found.map_err(|error| explain(&held, error))?;
+        let outcome = Fold {
             rows: held.len(),
-            mean_log_density: mean_over_rows(values.view(), densities.view(), &|row| {
-                prepared.weight(held[row])
+            mean_log_density: mean_over_rows(values.view(), found.log_density.view(), &|row| {
+                known.weight(row)
             }),
             clusters: fit.model.clusters().len(),
             converged: fit.converged,
         };
-        Ok((summary, densities))
+        let class = |row| Some(seen.as_ref()?[predicted(&found, row)?]);
+        let verdicts = (0..held.len()).map(|row| (found.log_density[row], class(row)));
+        Ok((outcome, verdicts.collect()))
     }
 }
 
 impl HeldOut {
+    fn opening(&self) -> String {
+        format!(
+            "Held out {} in {} folds",
+            self.folds.manner, self.folds.count
+        )
+    }
+
     pub(crate) fn sentence(&self) -> String {
-        let by = self
-            .group
-            .as_ref()
-            .map_or("at random".to_owned(), |group| format!("by `{group}`"));
-        let (folds, mean) = (self.folds.len(), self.mean_log_density);
-        format!("Held out {by} in {folds} folds, a row's mean log density is {mean:.2} nats.")
+        let (opening, mean) = (self.opening(), self.mean_log_density);
+        format!("{opening}, a row's mean log density is {mean:.2} nats.")
+    }
+
+    /// How often the class is predicted rightly, and the table that shows which are confused.
+    pub(crate) fn predictions(&self) -> Option<(String, report::Table)> {
+        let confusion = self.confusion.as_ref()?;
+        let words = format!(
+            "{}, {} of the labelled rows are given their own class. Each line of the table is a known class, and each column a prediction.",
+            self.opening(),
+            percent(confusion.accuracy())
+        );
+        Some((words, confusion.table()))
     }
 
     pub(crate) fn table(&self) -> report::Table {
         let mut table =
             report::Table::new(["fold", "rows", "mean log density", "clusters", "converged"]);
-        for (index, fold) in self.folds.iter().enumerate() {
-            let density = report::Cell::fixed(fold.mean_log_density, 2);
+        for (index, fold) in self.outcomes.iter().enumerate() {
+            let density = Cell::fixed(fold.mean_log_density, 2);
             table.push(report::row![
                 index,
                 fold.rows,
@@ -219,5 +180,19 @@ impl HeldOut {
             ]);
         }
         table
+    }
+
+    /// The `held_out` field of `summary.json`.
+    pub(crate) fn to_json(&self) -> Value {
+        let mut fields = json!({
+            "group": self.folds.group,
+            "mean_log_density": self.mean_log_density,
+            "folds": self.outcomes,
+        });
+        if let Some(confusion) = &self.confusion {
+            fields["accuracy"] = json!(confusion.accuracy());
+            fields["confusion"] = json!(confusion.counts);
+        }
+        fields
     }
 }

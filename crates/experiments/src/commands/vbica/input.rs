@@ -6,6 +6,7 @@ use std::path::Path;
 use datasets::{ReadOptions, Reason, Table};
 use vbica::{Note, Screening};
 
+use super::annotations::Annotations;
 use super::errors::in_table;
 use super::names::{column_meant, could_mean, text_meant};
 use super::words::{counted, joined, named};
@@ -23,18 +24,14 @@ pub(crate) struct Roles<'a> {
 /// A table whose numeric columns are exactly those to be modelled.
 pub(crate) struct Prepared {
     pub table: Table,
-    pub weights: Option<Vec<f64>>,
+    pub annotations: Annotations,
     /// One sentence on what was read.
     pub description: String,
 }
 
 impl Prepared {
     pub(crate) fn data(&self) -> vbica::Data<'_> {
-        weighted(&self.table, self.weights.as_deref())
-    }
-
-    pub(crate) fn weight(&self, row: usize) -> f64 {
-        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+        self.annotations.data(self.table.numbers.view())
     }
 }
 
@@ -111,14 +108,33 @@ pub(crate) fn prepare(
     }
     // These come before the fit, which may be long and not worth waiting for.
     let doubts = Screening::doubts(weighted(&table, weights.as_deref()), &table.names);
-    for doubt in doubts.map_err(|error| in_table(&table, "model", error))? {
+    let mut doubts = doubts.map_err(|error| in_table(&table, "model", error))?;
+    doubts.extend(padded_codes(&table, &doubts));
+    for doubt in doubts {
         run.warn(doubt.worded(&table.names));
     }
+    let annotations = Annotations {
+        weights,
+        censored: table.censored().map(|marks| marks.to_owned()),
+        ..Annotations::default()
+    };
     Ok(Prepared {
         table,
-        weights,
+        annotations,
         description,
     })
+}
+
+/// Numbers written with leading zeros are codes, which only the file's text shows.
+fn padded_codes(table: &Table, doubts: &[Note]) -> Option<Note> {
+    let is_doubted = |n: &usize| {
+        doubts.iter().any(|note| {
+            matches!(note, Note::Counters(which) | Note::Identifiers(which) | Note::FewValues(which) if which.contains(n))
+        })
+    };
+    let padded = (0..table.names.len()).filter(|&n| table.zero_padded.contains(&table.names[n]));
+    let which: Vec<_> = padded.filter(|n| !is_doubted(n)).collect();
+    (!which.is_empty()).then_some(Note::Identifiers(which))
 }
 
 /// Says on standard error what was read and which columns are not modelled, and returns the same.

@@ -1,17 +1,14 @@
-//! The files that have one line for each row of the input.
+//! What the model says of each row, as `rows.csv` and as arrays.
 
-use std::collections::HashMap;
 use std::io;
 
-use datasets::{Labels, Table};
-use ndarray::{Array2, ArrayView2, Axis};
+use datasets::Table;
+use ndarray::{ArrayView2, Axis};
 use report::CsvWriter;
 use vbica::{Inference, Model};
 
+use super::tally::predicted;
 use crate::{Result, Run};
-
-/// Filled and rebuilt tables are made and written this many cells at a time.
-const BLOCK_CELLS: usize = 1 << 20;
 
 /// `rows.csv`: the columns that were set aside, then what the model says of each row.
 pub(crate) fn write_rows(
@@ -25,12 +22,23 @@ pub(crate) fn write_rows(
         .iter()
         .map(|column| column.name.clone())
         .collect();
-    let mut names = datasets::unique_names(&copied, &is_output_name);
+    let classes = model.classes().unwrap_or_default();
+    let mut of_classes = Vec::from_iter((!classes.is_empty()).then(|| "predicted".to_owned()));
+    of_classes.extend(
+        classes
+            .iter()
+            .map(|class| format!("class_probability_{class}")),
+    );
+    let is_taken = |name: &str| {
+        is_output_name(name) || of_classes.iter().any(|own| own.eq_ignore_ascii_case(name))
+    };
+    let mut names = datasets::unique_names(&copied, &is_taken);
     for (own, name) in copied.iter().zip(&names).filter(|(own, name)| own != name) {
         run.note(format!(
             "Your column `{own}` is called `{name}` in rows.csv."
         ));
     }
+    names.extend(of_classes);
     names.push("cluster".into());
     names.extend((0..inference.probabilities.ncols()).map(|c| format!("probability_{c}")));
     names.push("log_density".into());
@@ -42,6 +50,12 @@ pub(crate) fn write_rows(
         report::write_rows(file, table.rows(), |row, line| {
             for column in &table.text {
                 line.text(column.cells.get(row));
+            }
+            if !classes.is_empty() {
+                line.text(predicted(inference, row).map_or("", |class| &classes[class]));
+                for &probability in inference.class_probabilities.row(row) {
+                    line.number(probability);
+                }
             }
             line.integer(inference.cluster[row]);
             let (probabilities, sources) =
@@ -69,78 +83,16 @@ fn is_output_name(name: &str) -> bool {
         || index.is_some_and(|index| index.parse::<usize>().is_ok())
 }
 
-/// `imputed.csv`, if the table has gaps.
-pub(crate) fn write_imputed(table: &Table, model: &Model, run: &Run) -> Result<()> {
-    if !table.numbers.view().iter().any(|value| value.is_nan()) {
-        return Ok(());
-    }
-    write_changed("imputed.csv", table, &|block| model.impute(block), run)
-}
-
-/// Gives new numbers for a block of rows.
-pub(crate) type Change<'a> = dyn Fn(ArrayView2<f64>) -> Result<Array2<f64>, vbica::Error> + 'a;
-
-/// Writes the table in its own order of columns, with its numbers changed.
-pub(crate) fn write_changed(
-    name: &str,
-    table: &Table,
-    change: &Change<'_>,
-    run: &Run,
-) -> Result<()> {
-    enum Column<'a> {
-        Numbers(usize),
-        Text(&'a Labels),
-    }
-    let numbers = table.names.iter().zip((0..).map(Column::Numbers));
-    let text = table
-        .text
-        .iter()
-        .map(|column| (&column.name, Column::Text(&column.cells)));
-    let by_name: HashMap<_, _> = numbers.chain(text).collect();
-    let columns: Vec<_> = table.order.iter().map(|name| &by_name[name]).collect();
-    run.write_with(name, |file| {
-        write_header(file, &table.order)?;
-        for_each_block(table, change, &mut |start, block| {
-            report::write_rows(file, block.nrows(), |row, line| {
-                for column in &columns {
-                    match column {
-                        Column::Numbers(n) => line.number(block[[row, *n]]),
-                        Column::Text(cells) => line.text(cells.get(start + row)),
-                    };
-                }
-            })
-        })
-    })
-}
-
-/// Writes the table's changed numbers as an `.npy` file, in the file's own order of columns.
-pub(crate) fn write_changed_array(
-    name: &str,
-    table: &Table,
-    change: &Change<'_>,
-    run: &Run,
-) -> Result<()> {
-    let index: HashMap<_, _> = table.names.iter().zip(0_usize..).collect();
-    let order: Vec<_> = table
-        .order
-        .iter()
-        .filter_map(|name| index.get(name).copied())
-        .collect();
-    run.write_with(name, |file| {
-        write_array_header(file, table.numbers.view().dim())?;
-        for_each_block(table, change, &mut |_, block| {
-            write_floats(file, block.select(Axis(1), &order).view())
-        })
-    })
-}
-
 pub(crate) fn write_array(name: &str, array: ArrayView2<f64>, run: &Run) -> Result<()> {
     run.write_with(name, |file| {
         write_array_header(file, array.dim()).and_then(|()| write_floats(file, array))
     })
 }
 
-fn write_array_header(file: &mut dyn io::Write, (rows, columns): (usize, usize)) -> io::Result<()> {
+pub(super) fn write_array_header(
+    file: &mut dyn io::Write,
+    (rows, columns): (usize, usize),
+) -> io::Result<()> {
     use ndarray_npy::npy::header::{Header, Layout};
     let type_descriptor = <f64 as ndarray_npy::WritableElement>::type_descriptor();
     let header = Header {
@@ -151,7 +103,7 @@ fn write_array_header(file: &mut dyn io::Write, (rows, columns): (usize, usize))
     file.write_all(&header.to_bytes().map_err(io::Error::other)?)
 }
 
-fn write_floats(file: &mut dyn io::Write, array: ArrayView2<f64>) -> io::Result<()> {
+pub(super) fn write_floats(file: &mut dyn io::Write, array: ArrayView2<f64>) -> io::Result<()> {
     let mut blocks = array.axis_chunks_iter(Axis(0), 1024);
     blocks.try_for_each(|block| {
         file.write_all(&Vec::from_iter(
@@ -160,22 +112,7 @@ fn write_floats(file: &mut dyn io::Write, array: ArrayView2<f64>) -> io::Result<
     })
 }
 
-fn for_each_block(
-    table: &Table,
-    change: &Change<'_>,
-    write: &mut dyn FnMut(usize, Array2<f64>) -> io::Result<()>,
-) -> io::Result<()> {
-    let (numbers, size) = (
-        table.numbers.view(),
-        BLOCK_CELLS.div_ceil(table.names.len()),
-    );
-    let mut blocks = numbers.axis_chunks_iter(Axis(0), size).enumerate();
-    blocks.try_for_each(|(index, block)| {
-        write(index * size, change(block).map_err(io::Error::other)?)
-    })
-}
-
-fn write_header(file: &mut dyn io::Write, names: &[String]) -> io::Result<()> {
+pub(super) fn write_header(file: &mut dyn io::Write, names: &[String]) -> io::Result<()> {
     let mut writer = CsvWriter::new(file);
     writer.header(names)?;
     writer.finish()

@@ -4,7 +4,6 @@ use report::{Table, row};
 use serde_json::{Value, json};
 use vbica::{Inference, Model};
 
-use super::classes::CrossTable;
 use super::fitted::{Fitted, TRAITS};
 use super::tally::{outliers, sizes};
 use crate::Run;
@@ -20,7 +19,7 @@ pub(crate) fn announce(fitted: &Fitted<'_>, run: &Run) {
     fitted.restarts_in_words().inspect(|words| run.say(words));
     run.print(&fitted.cluster_table());
     if let Some(compared) = fitted.comparison() {
-        announce_comparison(&compared, run);
+        compared.announce(run);
     }
     run.say(format!(
         "The evidence bound is {:.1} nats.",
@@ -30,25 +29,15 @@ pub(crate) fn announce(fitted: &Fitted<'_>, run: &Run) {
     run.record("mean_log_density", fitted.mean_log_density());
     if let Some(held_out) = fitted.held_out {
         run.say(held_out.sentence());
+        if let Some((words, table)) = held_out.predictions() {
+            run.say(words);
+            run.print(&table);
+        }
+        if let Some(confusion) = &held_out.confusion {
+            run.record("held_out_accuracy", confusion.accuracy());
+        }
         run.record("held_out_log_density", held_out.mean_log_density);
     }
-}
-
-/// Prints how the clusters line up with classes that the fit did not see.
-pub(crate) fn announce_comparison(compared: &CrossTable, run: &Run) {
-    run.say(compared.agreement());
-    run.print(&compared.table());
-    run.record("ari", compared.adjusted_rand_index());
-}
-
-/// The `compare` field of `summary.json`.
-pub(crate) fn of_comparison(compared: &CrossTable) -> Value {
-    json!({
-        "column": compared.column,
-        "ari": compared.adjusted_rand_index(),
-        "classes": compared.classes,
-        "counts": compared.counts,
-    })
 }
 
 /// `profiles.csv`: each cluster against the other rows, in every column.
@@ -100,7 +89,7 @@ pub(crate) fn of_rows(
     run: &Run,
 ) -> Value {
     let cluster = |(cluster, rows): (&vbica::Cluster, usize)| json!({ "weight": cluster.weight, "sources": cluster.sources.len(), "rows": rows });
-    json!({
+    let mut summary = json!({
         "clusters": Vec::from_iter(model.clusters().iter().zip(sizes(inference)).map(cluster)),
         "rows": table.rows(),
         "columns": table.names,
@@ -109,7 +98,14 @@ pub(crate) fn of_rows(
         "mean_log_density": mean,
         "log_density": if inference.exact { "exact" } else { "bound" },
         "warnings": run.warnings(),
-    })
+    });
+    if let Some(classes) = model.classes() {
+        summary["classes"] = json!(classes);
+        for (c, cluster) in model.clusters().iter().enumerate() {
+            summary["clusters"][c]["class"] = json!(cluster.class.map(|k| &classes[k]));
+        }
+    }
+    summary
 }
 
 /// The `summary.json` of `fit`.
@@ -156,11 +152,32 @@ pub(crate) fn of_fit(fitted: &Fitted<'_>, table: &datasets::Table, run: &Run) ->
     summary["noise"] = json!(fit.model.noise_model().name());
     summary["degrees_of_freedom"] = json!(fit.model.degrees_of_freedom());
     summary["restarts"] = fit.restarts.iter().map(restart).collect();
+    let alternative = |own: &vbica::Alternative| {
+        json!({
+            "clusters": own.clusters,
+            "evidence_bound": own.evidence_bound,
+            "score": own.score,
+            "chosen": own.chosen,
+        })
+    };
+    summary["alternatives"] = fit.alternatives.iter().map(alternative).collect();
+    summary["shape"] = json!(fit.model.shape());
+    if let Some(transitions) = fit.model.transitions() {
+        summary["transitions"] = transitions.outer_iter().map(|row| row.to_vec()).collect();
+    }
+    for (c, stays) in fitted.stays().iter().flatten().enumerate() {
+        summary["clusters"][c]["stays"] = json!({
+            "count": stays.count(),
+            "median": stays.median(),
+            "mean": stays.mean(),
+            "longest": stays.longest().len(),
+        });
+    }
     if let Some(compared) = fitted.comparison() {
-        summary["compare"] = of_comparison(&compared);
+        summary["compare"] = compared.to_json();
     }
     if let Some(held_out) = fitted.held_out {
-        summary["held_out"] = json!(held_out);
+        summary["held_out"] = held_out.to_json();
     }
     summary
 }

@@ -18,6 +18,14 @@ pub(crate) fn home(inference: &Inference, row: usize) -> Option<usize> {
     (inference.outlier[row] <= 0.5).then_some(inference.cluster[row])
 }
 
+/// A row's most probable class, unless it more probably has none of the known ones.
+pub(crate) fn predicted(inference: &Inference, row: usize) -> Option<usize> {
+    let probabilities = inference.class_probabilities.row(row);
+    let classes = probabilities.iter().enumerate().rev();
+    let (class, &most) = classes.max_by(|a, b| a.1.total_cmp(b.1))?;
+    (most >= 1.0 - probabilities.sum()).then_some(class)
+}
+
 /// How many rows have no [`home`].
 pub(crate) fn outliers(inference: &Inference) -> usize {
     let rows = 0..inference.cluster.len();

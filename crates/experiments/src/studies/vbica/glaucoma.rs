@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::methods::{self, SUFFIXES, TITLES, push};
 use crate::commands::vbica::figures::{self, Captioned};
 use crate::commands::vbica::fit::{fit_table, write_files};
-use crate::commands::vbica::held_out::{self, Folds};
+use crate::commands::vbica::folds::{Folds, check_folds};
 use crate::commands::vbica::input::{self, Roles};
 use crate::commands::vbica::page::Gallery;
 use crate::commands::vbica::positions::Positions;
@@ -93,7 +93,7 @@ impl Experiment for Glaucoma {
 
     fn check(&self) -> Result<()> {
         if self.folds != 0 {
-            held_out::check_folds(self.folds)?;
+            check_folds(self.folds)?;
         }
         methods::check(&self.paper, &self.model)
     }
@@ -113,7 +113,7 @@ impl Experiment for Glaucoma {
         let is_positive = self.positives(input::labels(table, "diagnosis", &self.diagnosis)?)?;
         let positions = Positions::find(None, &table.names)?;
         let folds = (self.folds > 0)
-            .then(|| Folds::new(table, Some(&self.group), self.folds, run.seed()))
+            .then(|| Folds::new(prepared, Some(&self.group), self.folds, run.seed()))
             .transpose()?;
 
         let both = || {
@@ -141,7 +141,7 @@ impl Experiment for Glaucoma {
                 ..Fitted::of_table(&default, prepared, "model")?
             },
         ];
-        write_files(&fits[1], prepared, run)?;
+        write_files(&fits[1], prepared, None, run)?;
         run.write("evidence_paper.csv", summary::evidence(&paper).to_csv())?;
         self.write(
             &fits,

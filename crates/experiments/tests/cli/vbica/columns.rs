@@ -23,12 +23,16 @@ fn counters_identifiers_and_labels_get_a_warning_until_they_are_ignored() {
     let table = with_column(&csv(&base()), "n", |row| row + 1);
     let table = with_column(&table, "code", |row| 500_000 + row * row * 7919 % 100_003);
     let table = with_column(&table, "arm", |row| row % 3);
+    let table = with_column(&table, "well", |row| format!("{:04}", row * row % 997));
+    let table = with_column(&table, "t", |row| (row % 12) as f64 * 3.9062 - 20.0);
     let fitted = fit(&table, &["--restarts", "1", "--max-clusters", "1"]);
     fitted
+        .says(&["`t`", "clock", "--ignore"])
+        .says(&["`well`", "identifier", "--ignore"])
         .says(&["`n`", "counter", "--ignore"])
         .says(&["`code`", "identifier", "--ignore"])
         .says(&["`arm`", "label", "--ignore"]);
-    let ignored = fit(&table, &["--ignore", "N,code,arm"]);
+    let ignored = fit(&table, &["--ignore", "N,code,arm,well,t"]);
     assert!(!ignored.finds_the_base().stderr.contains("looks like"));
     assert_eq!(ignored.rows.column("n")[299], "300");
 }

@@ -36,6 +36,19 @@ fn a_fit_writes_every_file_with_its_fields() {
             .all(|restart| restart["clusters"] == 2 && restart["evidence_bound"].is_f64())
     );
 
+    let alternatives = summary["alternatives"].as_array().unwrap();
+    for count in 1..=3 {
+        let own = alternatives
+            .iter()
+            .find(|own| own["clusters"] == count)
+            .unwrap();
+        assert_eq!(own["chosen"], count == 2);
+        assert_eq!(
+            own["evidence_bound"] == summary["evidence_bound"],
+            count == 2
+        );
+    }
+
     let evidence = sandbox.csv("fit/evidence.csv");
     assert_eq!(evidence.headers, ["iteration", "bound", "event"]);
     assert_eq!(
@@ -61,7 +74,13 @@ fn a_fit_writes_every_file_with_its_fields() {
     let report = sandbox.read("fit/report.html");
     assert!(report.contains("The 300 rows form 2 clusters, with 2 independent sources each."));
     for name in [
-        "clusters", "profiles", "pairs", "sources", "mixing", "evidence",
+        "clusters",
+        "alternatives",
+        "profiles",
+        "pairs",
+        "sources",
+        "mixing",
+        "evidence",
     ] {
         assert!(
             ["svg", "png"]

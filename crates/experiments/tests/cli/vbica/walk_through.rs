@@ -10,6 +10,11 @@ fn the_walk_through_runs() {
         let mut data = mixture(seed).data;
         (data[[4, 1]], data[[8, 2]]) = (f64::NAN, if seed == 0 { -99.0 } else { f64::NAN });
         let table = with_column(&csv(&data), "visit", |row| row % 3 + 1);
+        let truth = mixture(seed).cluster;
+        let table = with_column(&table, "diagnosis", |row| match row % 4 {
+            0 => "",
+            _ => ["well", "ill"][truth[row].unwrap()],
+        });
         sandbox.write(
             name,
             with_column(&table, "subject", |row| format!("s{}", row / 3)),

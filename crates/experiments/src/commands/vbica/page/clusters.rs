@@ -3,6 +3,8 @@
 use report::{Cell, Page, Table, format_number};
 
 use super::gallery::Gallery;
+use crate::commands::vbica::alternatives;
+use crate::commands::vbica::classes::CrossTable;
 use crate::commands::vbica::differences::PROFILE_COLUMNS;
 use crate::commands::vbica::fitted::Fitted;
 use crate::commands::vbica::words::percent;
@@ -16,13 +18,13 @@ pub(super) fn add(fitted: &Fitted<'_>, gallery: &Gallery, page: &mut Page) {
     );
     page.table(&fitted.cluster_table());
     gallery.show("clusters", page);
-    if let Some(crossed) = fitted.comparison() {
-        page.heading(format!("Compared with `{}`", crossed.column))
-            .paragraph(format!(
-                "The fit did not see this column. {}",
-                crossed.agreement()
-            ))
-            .table(&crossed.table());
+    add_labels(fitted, gallery, page);
+    if let Some(compared) = fitted.comparison() {
+        page.heading(format!("Compared with `{}`", compared.clusters.column))
+            .paragraph("The fit did not see this column.");
+        for (words, table) in compared.findings() {
+            page.paragraph(words).table(&table);
+        }
         gallery.show("compare", page);
     }
     add_certainty(fitted, gallery, page);
@@ -38,8 +40,31 @@ pub(super) fn add(fitted: &Fitted<'_>, gallery: &Gallery, page: &mut Page) {
     }
 }
 
+fn add_labels(fitted: &Fitted<'_>, gallery: &Gallery, page: &mut Page) {
+    let Some(labels) = &fitted.annotations.labels else {
+        return;
+    };
+    page.heading("The known classes").paragraph(format!(
+        "{} A class may hold several clusters. `rows.csv` predicts every row's class from its measurements alone.",
+        labels.description()
+    ));
+    let on_fitted_rows = || {
+        let weight = |row| fitted.weight(row);
+        let own = CrossTable::of_model(labels, &fitted.fit.model, &fitted.inference, &weight);
+        let words = format!(
+            "Of the labelled rows, {} are given their own class. The model learned from these rows, so expect less on new ones; `--folds` measures that. Each line of the table is a known class, and each column a prediction.",
+            percent(own.accuracy())
+        );
+        (words, own.table())
+    };
+    let held_out = fitted.held_out.and_then(|held_out| held_out.predictions());
+    let (words, table) = held_out.unwrap_or_else(on_fitted_rows);
+    page.paragraph(words).table(&table);
+    gallery.show("labels", page);
+}
+
 fn add_certainty(fitted: &Fitted<'_>, gallery: &Gallery, page: &mut Page) {
-    let mut findings = Vec::new();
+    let mut findings = Vec::from_iter(alternatives::sentence(fitted.fit));
     if fitted.clusters().len() > 1 {
         let (inference, sample) = (&fitted.inference, fitted.sample());
         let is_clear = |row: usize| inference.probabilities[[row, inference.cluster[row]]] >= CLEAR;
@@ -59,7 +84,13 @@ fn add_certainty(fitted: &Fitted<'_>, gallery: &Gallery, page: &mut Page) {
     }));
     if !findings.is_empty() {
         page.heading("How sure this is").list(findings);
+    }
+    if let Some(table) = alternatives::table(fitted.fit) {
         gallery.show("alternatives", page);
+        page.paragraph(
+            "The evidence bound says how well a fit explains the rows, after paying for its own complexity. The score also makes each extra cluster earn its place, and is shown against the chosen fit's.",
+        );
+        page.table(&table);
     }
 }
 

@@ -4,6 +4,7 @@ mod clusters;
 mod evidence;
 mod gallery;
 mod sources;
+mod time;
 
 use report::Page;
 
@@ -11,12 +12,17 @@ pub(crate) use gallery::Gallery;
 
 use super::figures::Captioned;
 use super::fitted::Fitted;
-use super::{differences, figures};
+use super::{alternatives, differences, figures};
 use crate::{Result, Run};
 
 /// Every figure of the report.
 pub(crate) fn all_figures(fitted: &Fitted<'_>) -> Result<Vec<Captioned>> {
     let mut all = differences::all(fitted)?;
+    let caption =
+        "The best fit that was found with each number of clusters, against the chosen one.";
+    let runners_up = alternatives::figure(fitted.fit);
+    all.extend(runners_up.map(|figure| Captioned::new("alternatives", figure, caption)));
+    all.extend(time::figures(fitted));
     all.extend(figures::all(fitted));
     Ok(all)
 }
@@ -40,6 +46,7 @@ pub(crate) fn write_report(fitted: &Fitted<'_>, run: &Run) -> Result<()> {
     }
 
     clusters::add(fitted, &gallery, &mut page);
+    time::add(fitted, &gallery, &mut page);
     sources::add(fitted, &gallery, &mut page);
     evidence::add(fitted, &mut page);
     gallery.show("evidence", &mut page);
