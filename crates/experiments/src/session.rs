@@ -11,11 +11,11 @@ use serde::de::DeserializeOwned;
 
 use crate::commands::ldcc::classes::NamedClass;
 use crate::commands::ldcc::page::{self as themes, Shown};
+use crate::commands::vbica::positions::Positions;
+use crate::commands::vbica::{Fitted, page};
 use crate::runner::console::Console;
 use crate::runner::output::{Delivery, Folder, Target};
 use crate::{Annotations, Draft, Error, Result, Run};
-use crate::commands::vbica::positions::Positions;
-use crate::commands::vbica::{Fitted, page};
 
 /// A model's options from `KEY=VALUE` assignments, read and refused as `--set` would.
 pub fn options<T: DeserializeOwned>(assignments: &[String]) -> Result<T> {

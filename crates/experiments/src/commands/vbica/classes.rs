@@ -104,7 +104,9 @@ impl Classes {
 
 /// The name of one of a model's classes, or of none.
 pub(crate) fn class_name(model: &vbica::Model, class: Option<usize>) -> &str {
-    class.map_or(NO_CLASS, |class| &model.classes().unwrap_or_default()[class])
+    class.map_or(NO_CLASS, |class| {
+        &model.classes().unwrap_or_default()[class]
+    })
 }
 
 fn number(label: &str) -> Option<f64> {

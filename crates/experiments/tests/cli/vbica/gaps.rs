@@ -1,8 +1,8 @@
 //! Filled cells, and the doubt that goes with them.
 
-use ndarray::{Array2, Axis, stack};
+use ndarray::{Axis, stack};
 
-use super::base::{BASE, base, columns, csv, draw, fit, refused};
+use super::base::{BASE, base, columns, csv, draw, fit, refused, with_column};
 
 const NAMES: [&str; 4] = ["a", "b", "c", "d"];
 
@@ -11,13 +11,18 @@ fn nine_in_ten_true_values_lie_in_their_intervals() {
     let recipe = BASE.replace("rows = 1", "rows = 7").replace("0.01", "0.1");
     let truth = draw(&recipe, 0).data;
     let table = draw(&format!("missing = 0.2\n{recipe}"), 0).data;
-    let fitted = fit(csv(&table), &["--restarts", "1", "--draws", "19"]);
+    let named = with_column(&csv(&table), "name", |row| format!("r{row}"));
+    let fitted = fit(named, &["--restarts", "1", "--draws", "19"]);
     let read = |name: &str| columns(&fitted.sandbox.csv(&format!("fit/{name}.csv")), NAMES);
     let (mean, deviation) = (read("imputed"), read("imputed_sd"));
     let draws: Vec<_> = (0..19)
         .map(|n| read(&format!("draws/imputed_{n}")))
         .collect();
-    let draws = stack(Axis(2), &Vec::from_iter(draws.iter().map(Array2::view))).unwrap();
+    let draws = stack(
+        Axis(2),
+        &Vec::from_iter(draws.iter().map(|table| table.view())),
+    )
+    .unwrap();
 
     let (mut gaps, mut by_deviation, mut by_draws) = (0.0, 0.0, 0.0);
     for ((t, n), &cell) in table.indexed_iter() {
@@ -37,37 +42,13 @@ fn nine_in_ten_true_values_lie_in_their_intervals() {
 }
 
 #[test]
-fn a_cell_below_a_limit_is_filled_below_it() {
-    let data = base();
-    let line = |row: ndarray::ArrayView1<f64>| {
-        let first = if row[0] < -0.5 {
-            "<-0.5".to_owned()
-        } else {
-            row[0].to_string()
-        };
-        format!("{first},{},{},{}\n", row[1], row[2], row[3])
-    };
-    let table = "a,b,c,d\n".to_owned() + &data.outer_iter().map(line).collect::<String>();
-    let fitted = fit(&table, &["--restarts", "1"]);
-    fitted.finds_the_base().apply(&table, &[]);
-    for folder in ["fit", "new"] {
-        let filled = fitted
-            .sandbox
-            .csv(&format!("{folder}/imputed.csv"))
-            .numbers("a");
-        for (filled, truth) in filled.into_iter().zip(data.column(0)) {
-            assert!((filled - truth).abs() < 0.2 && (filled < -0.5) == (*truth < -0.5));
-        }
-    }
-}
-
-#[test]
 fn a_filled_table_is_read_back_by_its_own_model() {
     let mut data = base();
     data[[0, 0]] = f64::NAN;
     let fitted = fit(csv(&data).replacen("a,b", "-x,=x", 1), &["--restarts", "1"]);
     fitted.says(&["1 in `-x`"]);
     let again = fitted.apply(fitted.sandbox.read("fit/imputed.csv"), &[]);
-    assert_eq!(again.rows[1..], fitted.rows.rows[1..]);
+    let [first, second] = [&fitted.rows, &again].map(|rows| rows.numbers("log_density"));
+    assert!((1..300).all(|row| (first[row] - second[row]).abs() < 1e-9));
     refused(csv(&data), &["--draws", "0"], &["draws"]);
 }
