@@ -44,11 +44,13 @@ impl<'a> Conditional<'a> {
         recorded: Array1<f64>,
     ) -> Self {
         let ((mut offset, covariance), gaps) = (law.offset(points, row), points.gaps(row).to_vec());
-        let root = root(&covariance) / law.scale(points, row, square).sqrt();
+        let mut root = root(&covariance) / law.scale(points, row, square).sqrt();
         // A wild cell would drag the gaps far off. Where the row leaves a gap less sure than the
-        // cluster alone does, the cluster's mean gets that much more say.
-        for (&j, line) in gaps.iter().zip(root.rows()) {
-            offset[j] *= (WILD * spreads[j] / line.dot(&line)).min(1.0);
+        // cluster alone does, the cluster's own mean and spread get that much more say.
+        for (&j, mut line) in gaps.iter().zip(root.rows_mut()) {
+            let say = (WILD * spreads[j] / line.dot(&line)).min(1.0);
+            offset[j] *= say;
+            line *= say.sqrt();
         }
         let freedom = law.freedom + (points.size - gaps.len()) as f64;
         Self {
