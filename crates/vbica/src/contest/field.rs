@@ -24,7 +24,7 @@ use crate::{Error, Event, Method, NoiseModel, Shape, Tails};
 const REACH: f64 = 0.1;
 /// Moves may lift independent clusters above their first climb: by this many nats, for the spare
 /// sources that they drop, and by this many a row.
-const GAIN_OF_MOVES: (f64, f64) = (120.0, 0.2);
+const GAIN_OF_MOVES: (f64, f64) = (120.0, 0.05);
 /// While searching, square clusters have converged when a round gains this many nats a cell.
 const SQUARE_TOLERANCE: f64 = 1e-4;
 
@@ -336,9 +336,11 @@ impl<'a> Field<'a> {
     }
 
     fn independent(&self, restart: usize, groupings: &[Lines], least: f64) -> Option<Entry<'a>> {
+        let known = leader(self.entries.iter()).map_or(0, |leader| leader.clusters);
         let lead = self.ellipses.as_ref().map(|(_, filled)| Lead {
             filled,
             groupings,
+            known,
             least,
         });
         let random = self.random(Stream::Independent, restart);

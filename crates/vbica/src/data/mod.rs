@@ -7,6 +7,7 @@ mod moments;
 mod rows;
 mod sample;
 mod scaling;
+mod scatter;
 mod table;
 
 pub(crate) use basis::Basis;
@@ -15,5 +16,6 @@ pub(crate) use moments::{Moments, NOISE_FLOOR};
 pub(crate) use rows::{Row, Rows, background};
 pub(crate) use sample::Sample;
 pub(crate) use scaling::Scaling;
+pub(crate) use scatter::Scatter;
 pub use table::Data;
 pub(crate) use table::{MOST_COLUMNS, MOST_ROWS};

@@ -14,27 +14,33 @@ pub(crate) struct Moments {
     pub(crate) covariance: Array2<f64>,
 }
 
+/// The rows' weight, their mean, and R such that Rᵀ R is their covariance.
+pub(super) fn centred(rows: ArrayView2<f64>, weights: &[f64]) -> (f64, Array1<f64>, Array2<f64>) {
+    let weight = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    let mean =
+        linalg::product(aview1(weights).insert_axis(Axis(0)), rows).remove_axis(Axis(0)) / weight;
+    let (rows, centre) = (rows.as_standard_layout(), mean.to_vec());
+    let mut cells = Vec::with_capacity(rows.len());
+    let lines = rows
+        .as_slice()
+        .unwrap_or_default()
+        .chunks_exact(centre.len());
+    for (row, share) in lines.zip(weights).filter(|(_, share)| **share > 0.0) {
+        let root = (share / weight).sqrt();
+        cells.extend(
+            row.iter()
+                .zip(&centre)
+                .map(|(value, mean)| root * (value - mean)),
+        );
+    }
+    let centred =
+        Array2::from_shape_vec((cells.len() / mean.len(), mean.len()), cells).expect("whole rows");
+    (weight, mean, centred)
+}
+
 impl Moments {
     pub(crate) fn of(rows: ArrayView2<f64>, weights: &[f64]) -> Self {
-        let weight = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        let mean = linalg::product(aview1(weights).insert_axis(Axis(0)), rows).remove_axis(Axis(0))
-            / weight;
-        let (rows, centre) = (rows.as_standard_layout(), mean.to_vec());
-        let mut cells = Vec::with_capacity(rows.len());
-        let lines = rows
-            .as_slice()
-            .unwrap_or_default()
-            .chunks_exact(centre.len());
-        for (row, share) in lines.zip(weights).filter(|(_, share)| **share > 0.0) {
-            let root = (share / weight).sqrt();
-            cells.extend(
-                row.iter()
-                    .zip(&centre)
-                    .map(|(value, mean)| root * (value - mean)),
-            );
-        }
-        let centred = Array2::from_shape_vec((cells.len() / mean.len(), mean.len()), cells)
-            .expect("whole rows");
+        let (weight, mean, centred) = centred(rows, weights);
         Self {
             weight,
             covariance: linalg::product(centred.t(), centred.view()),

@@ -173,10 +173,7 @@ impl<'a> Climb<'a> {
         if let Some(next) = next.filter(|next| next.bound >= self.bound) {
             *self = self.then(next, Some(Event::Tails));
         }
-        self.climb(
-            usize::MAX,
-            self.plan.options.tolerance * self.points.size as f64,
-        );
+        self.climb(usize::MAX, self.plan.options.tolerance);
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -279,7 +276,7 @@ impl<'a> Climb<'a> {
         Some(self.then(next, Some(Event::Death)))
     }
 
-    /// Raises the bound until a round of steps gains less than `tolerance` nats a row each.
+    /// Raises the bound until a round of steps gains less than `tolerance` nats a cell each.
     pub(super) fn climb(&mut self, steps: usize, tolerance: f64) {
         for _ in 0..steps {
             if self.stopped() {
@@ -294,7 +291,8 @@ impl<'a> Climb<'a> {
             }
             let earlier = self.trace[self.trace.len().saturating_sub(SLOW + 1)].0;
             if self.steps > SLOW
-                && self.bound - earlier < SLOW as f64 * tolerance * self.rows.weight
+                && self.bound - earlier
+                    < SLOW as f64 * tolerance * self.rows.weight * self.points.size as f64
             {
                 return;
             }

@@ -15,8 +15,8 @@ use crate::data::Moments;
 /// Each start gets this many steps, and the best of them up to this many more.
 const TRIAL_STEPS: usize = 4;
 const SETTLING_STEPS: usize = 60;
-/// While searching, a climb ends when a step gains less than this, in nats a row.
-pub(super) const SEARCH_TOLERANCE: f64 = 3e-4;
+/// While searching, a climb ends when a step gains less than this, in nats a cell.
+pub(super) const SEARCH_TOLERANCE: f64 = 1e-4;
 /// The ladder ends after this many counts that are no better.
 const PATIENCE: usize = 2;
 /// Each count is at least this many times the last, and one more.

@@ -43,8 +43,8 @@ impl Square {
         last: Option<&Self>,
         effort: Effort,
     ) -> Option<Self> {
-        let (rank, mean) = (plan.context.scaling.rank(), &group.moments.mean);
-        let eigen = linalg::eigen(group.moments.covariance.view())?;
+        let (rank, mean) = (plan.context.scaling.rank(), &group.scatter.mean);
+        let eigen = linalg::eigen(group.scatter.covariance().view())?;
         let (axes, variances) = (
             eigen.vectors.slice(s![.., ..rank]),
             eigen.values.slice(s![..rank]),
@@ -88,7 +88,7 @@ impl Square {
         let root =
             linalg::cholesky(linalg::product(found.unmixing.view(), found.unmixing.t()).view())?;
         Some(Self {
-            rows: group.moments.weight,
+            rows: group.scatter.weight,
             mean: mean.clone(),
             unmixing: linalg::product(found.unmixing.view(), whitening.view()),
             mixing: linalg::product(
@@ -115,9 +115,10 @@ impl Square {
             .flat_map(|a| (0..a).map(move |b| (a, b)))
             .collect();
         let rows = spacings::suit(group.weights.len(), pairs.len())
-            .then(|| &group.rows - &group.moments.mean)?;
+            .then(|| &group.rows - &group.scatter.mean)?;
         let spreads = |unmixing: &Array2<f64>| {
-            let variances = (unmixing.dot(&group.moments.covariance) * unmixing).sum_axis(Axis(1));
+            let variances =
+                (unmixing.dot(&group.scatter.covariance()) * unmixing).sum_axis(Axis(1));
             variances.sqrt().insert_axis(Axis(1))
         };
         let unit = &self.unmixing / &spreads(&self.unmixing);

@@ -193,8 +193,9 @@ impl<'a> Search<'a> {
         let halves = Cloud::new(all.rows.view(), &all.weights, false)
             .halves(&mut self.random)
             .unwrap_or_default();
-        let is_tight =
-            |group: &Group| group.moments.weight >= FEWEST_ROWS && !group.moments.is_scattered();
+        let is_tight = |group: &Group| {
+            group.scatter.weight >= FEWEST_ROWS && !group.scatter.moments().is_scattered()
+        };
         let groups = [&all.weights]
             .into_iter()
             .chain(&halves)

@@ -80,5 +80,6 @@ impl Search<'_> {
     /// Drops and adds sources until no cluster gains by it.
     pub(super) fn move_sources(&mut self) {
         while self.make_one(&SOURCE_MOVES) {}
+        self.catch_up();
     }
 }

@@ -74,7 +74,7 @@ impl<'a> Search<'a> {
             let shape = Sharing::new(model, plan.context).multiples.mapv(f64::recip);
             let spectra: Vec<Spectrum> = groups
                 .iter()
-                .map(|group| Spectrum::new(&group.moments, shape.view(), &plan.context.scaling))
+                .map(|group| Spectrum::new(&group.scatter, shape.view(), &plan.context.scaling))
                 .collect();
             // A cluster that is short of a source overstates the noise, so the quietest one sets it.
             let levels = spectra
@@ -130,6 +130,7 @@ impl<'a> Search<'a> {
                 run: self.with_noise(model, false),
                 random: self.random.clone(),
                 filled: self.filled.clone(),
+                unsettled: 0,
             };
             trial.run.climb(self.trial_goal(target - slack));
             if trial.run.bound > target - slack {

@@ -11,6 +11,8 @@ pub(super) const TRIAL_STEPS: usize = 60;
 pub(super) const CONFIRMING_STEPS: usize = 25;
 /// The most steps between two moves.
 pub(super) const SETTLING_STEPS: usize = 100;
+/// A move changes a cluster or two, so the whole model settles after one move for every so many.
+pub(super) const CLUSTERS_PER_MOVE: usize = 6;
 /// A move must gain this many nats, and what this many more plain steps might have gained.
 pub(super) const LEAST_GAIN: f64 = 0.5;
 pub(super) const STEPS_OF_DOUBT: f64 = 5.0;
@@ -30,6 +32,8 @@ pub(super) const STARTS: [(usize, NoiseModel); 4] = [
     (5, NoiseModel::SingleRelative),
     (16, NoiseModel::PerCluster),
 ];
+/// A start is given up if its first step leaves it this many nats a cell behind another kind.
+pub(super) const HOPELESS: f64 = 0.4;
 /// Up to this many columns, a noise level for each can stand in for sources from the first step.
 pub(super) const FEW_COLUMNS: usize = 3;
 /// Moves can undo one another when J and the bound disagree, so a search makes at most this many
@@ -98,6 +102,3 @@ pub(super) const GAUSSIAN_COUNTS: [usize; 4] = [2, 3, 4, 6];
 /// asks how few Gaussians describe a source, whereas the unmixing gains from every one that helps
 /// to follow an edge. So the charge is refunded when counts are compared.
 pub(super) const REFUND: f64 = 7.0;
-
-/// A start is given up if its first step leaves it this many nats a cell behind another kind.
-pub(super) const HOPELESS: f64 = 0.4;

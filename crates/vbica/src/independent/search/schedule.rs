@@ -24,6 +24,8 @@ pub(crate) struct Lead<'a> {
     pub(crate) filled: &'a Array2<f64>,
     /// Ways to group the rows. It starts from the best of them, or from its own if there are none.
     pub(crate) groupings: &'a [Lines],
+    /// How many clusters the best fit so far has, or 0.
+    pub(crate) known: usize,
     /// The restart is given up unless its first climb reaches this evidence.
     pub(crate) least: f64,
 }
@@ -66,6 +68,8 @@ pub(crate) fn search<'a>(
     }
     let (groups, few_columns_noise) = STARTS[restart % STARTS.len()];
     let least = lead.map_or(f64::NEG_INFINITY, |lead| lead.least);
+    // Joining spare groups is far quicker than splitting clusters one by one.
+    let known = lead.map_or(0, |lead| lead.known);
     let probe = |start: Start| {
         let filled = lead.map(|lead| lead.filled);
         let mut search = begin(plan, rows, start, filled, random.clone());
@@ -80,7 +84,7 @@ pub(crate) fn search<'a>(
         (evidence(&search.run), search, first)
     };
     let probes = match lead.map_or(&[][..], |lead| lead.groupings) {
-        [] => vec![probe(Start::Count(groups))],
+        [] => vec![probe(Start::Count(groups.max(3 * known / 2)))],
         groupings => groupings.iter().map(Start::Given).map(probe).collect(),
     };
     let (reached, mut search, first) = probes.into_iter().max_by(|a, b| a.0.total_cmp(&b.0))?;

@@ -1,12 +1,10 @@
 //! Moves that change a cluster's count of sources.
 
-use math::linalg;
-use ndarray::{Array2, Axis, concatenate};
+use ndarray::{Axis, concatenate};
 
 use super::prices::{CLEARLY_REAL, ROOM};
 use super::state::Search;
 use crate::Event;
-use crate::data::Moments;
 use crate::independent::posterior::{Analyser, SourceDensity};
 use crate::independent::start::Spectrum;
 use crate::independent::tried::{Candidate, Tried};
@@ -76,25 +74,14 @@ impl Search<'_> {
             .checked_sub(self.clusters()[c].sources.len())
             .filter(|&allowed| allowed > 0)?;
         let (cluster, scaling) = (&self.clusters()[c], &plan.context.scaling);
-        let (precisions, moments) = (cluster.precisions(), self.group(&[c]).moments);
-        let outside = Array2::eye(scaling.columns())
-            - linalg::product(
-                cluster.mixing.mean.view(),
-                cluster.mixing.unmixing(&precisions).view(),
-            );
-        let covariance = linalg::product(
-            linalg::product(outside.view(), moments.covariance.view()).view(),
-            outside.t(),
-        );
+        let precisions = cluster.precisions();
+        let unmixing = cluster.mixing.unmixing(&precisions);
+        let residuals = self
+            .group(&[c])
+            .scatter
+            .outside(cluster.mixing.mean.view(), unmixing.view());
         let variances = ndarray::aview1(&precisions).mapv(f64::recip);
-        let spectrum = Spectrum::new(
-            &Moments {
-                covariance,
-                ..moments
-            },
-            variances.view(),
-            scaling,
-        );
+        let spectrum = Spectrum::new(&residuals, variances.view(), scaling);
         // With this few dimensions left, a level per column can mimic any residual (Ledermann).
         let left = scaling.rank() - cluster.sources.len();
         let may_hide = just_one

@@ -5,8 +5,8 @@ use ndarray::Array2;
 
 use super::bimodal;
 use super::prices::{
-    CONFIRMING_STEPS, FEW_OUTLIERS, LEAST_GAIN, NEAR_MISS, SEARCH_TOLERANCE, SETTLING_STEPS,
-    STEPS_OF_DOUBT, TRIAL_STEPS,
+    CLUSTERS_PER_MOVE, CONFIRMING_STEPS, FEW_OUTLIERS, LEAST_GAIN, NEAR_MISS, SEARCH_TOLERANCE,
+    SETTLING_STEPS, STEPS_OF_DOUBT, TRIAL_STEPS,
 };
 use crate::assignment::{Lines, Parameters, most_likely};
 use crate::data::{Cell, Row};
@@ -32,6 +32,8 @@ pub(super) struct Search<'a> {
     pub(super) random: Random,
     /// The standardised rows. Gaps hold their expected values, which serve only to propose moves.
     pub(super) filled: Array2<f64>,
+    /// Moves kept since the whole model last settled.
+    pub(super) unsettled: usize,
 }
 
 impl<'a> Search<'a> {
@@ -40,6 +42,7 @@ impl<'a> Search<'a> {
             filled: run.rows.standardised(),
             run,
             random,
+            unsettled: 0,
         };
         search.fill();
         search
@@ -79,7 +82,15 @@ impl<'a> Search<'a> {
         run.bound + LEAST_GAIN + STEPS_OF_DOUBT * run.nats(Self::tolerance(run))
     }
 
+    /// Settles the model if a move has been kept since it last was.
+    pub(super) fn catch_up(&mut self) {
+        if self.unsettled > 0 {
+            self.settle();
+        }
+    }
+
     pub(super) fn settle(&mut self) {
+        self.unsettled = 0;
         let goal = self.goal(SETTLING_STEPS, f64::NEG_INFINITY);
         self.run.climb(goal);
         // Rows lock into their Gaussians over a climb. A trial starts them afresh, and must not win by that alone.
@@ -232,7 +243,10 @@ impl<'a> Search<'a> {
         let kept = trial.bound >= target && !vetoed && !abandons_rows;
         if kept {
             self.run.adopt(trial, event);
-            self.settle();
+            self.unsettled += 1;
+            if self.unsettled * CLUSTERS_PER_MOVE >= self.clusters().len() {
+                self.settle();
+            }
         }
         kept
     }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use math::linalg::{self, Eigen};
 use ndarray::{Array1, Array2, ArrayView1, Axis, s};
 
-use crate::data::{Moments, Scaling};
+use crate::data::{Scaling, Scatter};
 
 /// Rounds of principal factor analysis. The real updates do the rest.
 const ROUNDS: usize = 4;
@@ -22,11 +22,10 @@ pub(crate) struct Spectrum {
 }
 
 impl Spectrum {
-    pub(crate) fn new(moments: &Moments, variances: ArrayView1<f64>, scaling: &Scaling) -> Self {
+    pub(crate) fn new(scatter: &Scatter, variances: ArrayView1<f64>, scaling: &Scaling) -> Self {
         let deviations = variances.mapv(f64::sqrt);
-        let white = &moments.covariance / &deviations / deviations.view().insert_axis(Axis(1));
         let (columns, rank) = (deviations.len(), scaling.rank());
-        let eigen = linalg::eigen(white.view()).unwrap_or(Eigen {
+        let eigen = scatter.axes(deviations.view()).unwrap_or_else(|| Eigen {
             values: Array1::ones(columns),
             vectors: Array2::eye(columns),
         });
@@ -35,13 +34,14 @@ impl Spectrum {
             .values
             .slice(s![..rank])
             .mapv(|value| value.max(floor));
+        let axes = rank.min(eigen.vectors.ncols());
         Self {
             deviations,
             eigen: Eigen {
                 values,
-                vectors: eigen.vectors.slice_move(s![.., ..rank]),
+                vectors: eigen.vectors.slice_move(s![.., ..axes]),
             },
-            rows: moments.weight,
+            rows: scatter.weight,
         }
     }
 
@@ -107,21 +107,21 @@ pub(super) fn floored(variances: Array1<f64>, scaling: &Scaling) -> Array1<f64> 
 /// Each column's noise variance, and a count of sources within `counts`. The noise is even, in the
 /// data's units or in standardised ones, unless a level for each column is worth its price.
 pub(super) fn analyse(
-    moments: &Moments,
+    scatter: &Scatter,
     scaling: &Scaling,
     counts: &RangeInclusive<usize>,
 ) -> (Array1<f64>, usize) {
-    let (score, variances, count) = by_column(moments, scaling, counts);
-    let price = (scaling.rank() - 1) as f64 * moments.weight.ln().max(1.0);
+    let (score, variances, count) = by_column(scatter, scaling, counts);
+    let price = (scaling.rank() - 1) as f64 * scatter.weight.ln().max(1.0);
     let mut best = (score + price, variances, count);
     for shape in [
         scaling.even_precisions().recip(),
         Array1::ones(scaling.columns()),
     ] {
-        if scaling.rank() as f64 > moments.weight {
+        if scaling.rank() as f64 > scatter.weight {
             break;
         }
-        let spectrum = Spectrum::new(moments, shape.view(), scaling);
+        let spectrum = Spectrum::new(scatter, shape.view(), scaling);
         let (score, count) = spectrum.likeliest(counts);
         if score < best.0 {
             best = (
@@ -136,25 +136,26 @@ pub(super) fn analyse(
 
 /// The same by factor analysis, with its BIC.
 fn by_column(
-    moments: &Moments,
+    scatter: &Scatter,
     scaling: &Scaling,
     counts: &RangeInclusive<usize>,
 ) -> (f64, Array1<f64>, usize) {
-    let covariance = moments.regular_covariance();
+    let spreads = scatter.variances();
     // What the other columns cannot predict bounds a column's noise (Jöreskog), given enough rows.
-    let predictable =
-        scaling.dependences.is_empty() && moments.weight > 2.0 * covariance.nrows() as f64;
-    let inverse = linalg::inverse(covariance.view()).filter(|_| predictable);
+    let predictable = scaling.dependences.is_empty() && scatter.weight > 2.0 * spreads.len() as f64;
+    let inverse = predictable
+        .then(|| linalg::inverse(scatter.moments().regular_covariance().view()))
+        .flatten();
     let mut variances = floored(
         inverse.map_or_else(
-            || covariance.diag().to_owned(),
+            || spreads.clone(),
             |inverse| inverse.diag().mapv(f64::recip),
         ),
         scaling,
     );
     let (mut score, mut count) = (0.0, 0);
     for _ in 0..ROUNDS {
-        let spectrum = Spectrum::new(moments, variances.view(), scaling);
+        let spectrum = Spectrum::new(scatter, variances.view(), scaling);
         (score, count) = spectrum.likeliest(counts);
         let level = spectrum.level(count);
         if count + 1 >= scaling.rank() || !scaling.dependences.is_empty() {
@@ -164,7 +165,7 @@ fn by_column(
             .loadings(count, level)
             .mapv(|loading| loading * loading)
             .sum_axis(Axis(1));
-        let left = |n: usize| (covariance[(n, n)] - explained[n]).max(0.1 * level * variances[n]);
+        let left = |n: usize| (spreads[n] - explained[n]).max(0.1 * level * variances[n]);
         variances = floored(Array1::from_shape_fn(variances.len(), left), scaling);
     }
     (score, variances, count)

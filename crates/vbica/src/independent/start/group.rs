@@ -7,7 +7,7 @@ use ndarray_rand::rand::Rng;
 use super::density::Histogram;
 use super::factors::{self, Spectrum};
 use super::rotation::Signals;
-use crate::data::Moments;
+use crate::data::Scatter;
 use crate::independent::posterior::Analyser;
 use crate::plan::Plan;
 
@@ -26,7 +26,7 @@ const DENSITY_STEPS: usize = 8;
 pub(crate) struct Group {
     pub(crate) rows: Array2<f64>,
     pub(crate) weights: Vec<f64>,
-    pub(crate) moments: Moments,
+    pub(crate) scatter: Scatter,
 }
 
 impl Group {
@@ -39,7 +39,7 @@ impl Group {
         let weights: Vec<f64> = kept.iter().map(|&t| weights[t].max(1e-100)).collect();
         let rows = Array2::from_shape_fn((kept.len(), rows.ncols()), |(t, n)| rows[(kept[t], n)]);
         Self {
-            moments: Moments::of(rows.view(), &weights),
+            scatter: Scatter::of(rows.view(), &weights),
             rows,
             weights,
         }
@@ -51,7 +51,7 @@ impl Group {
         let map = &spectrum.eigen.vectors.slice(s![.., from..to])
             / &lengths
             / spectrum.deviations.view().insert_axis(Axis(1));
-        linalg::product((&self.rows - &self.moments.mean).view(), map.view())
+        linalg::product((&self.rows - &self.scatter.mean).view(), map.view())
     }
 
     /// Noise variances and a count of sources, from those of factor analysis, which cannot see a
@@ -63,13 +63,13 @@ impl Group {
         count: usize,
     ) -> (Array1<f64>, usize) {
         let (scaling, counts) = (&plan.context.scaling, plan.source_counts());
-        let (rank, rows) = (scaling.rank(), self.moments.weight);
+        let (rank, rows) = (scaling.rank(), self.scatter.weight);
         if count == rank || *counts.end() < rank {
             return (variances, count);
         }
-        let spectrum = Spectrum::new(&self.moments, variances.view(), scaling);
+        let spectrum = Spectrum::new(&self.scatter, variances.view(), scaling);
         let hides_sources = || {
-            let loud = variances.sum() > LOUD_NOISE * self.moments.covariance.diag().sum();
+            let loud = variances.sum() > LOUD_NOISE * self.scatter.variances().sum();
             loud && rows > ROWS_PER_SOURCE * rank as f64 && {
                 let signals = Signals::separate(
                     self.whitened(&spectrum, count, rank).view(),
@@ -94,12 +94,12 @@ impl Group {
     /// No move will drop a spare source, so a quiet direction gets none.
     pub(crate) fn portrait(&self, plan: &Plan, random: &mut Random) -> Analyser {
         let (variances, count) =
-            factors::analyse(&self.moments, &plan.context.scaling, &plan.source_counts());
+            factors::analyse(&self.scatter, &plan.context.scaling, &plan.source_counts());
         // Two directions of the same variance are a sign of noise. One alone is not.
         let is_even = count + 1 < plan.context.scaling.rank();
         let share = if is_even { LOUD_NOISE } else { QUIET_NOISE };
         let is_quiet = |units: Array1<f64>| {
-            variances.dot(&units) < share * self.moments.covariance.diag().dot(&units)
+            variances.dot(&units) < share * self.scatter.variances().dot(&units)
         };
         let in_data_units = plan.context.scaling.even_precisions();
         let (variances, count) =
@@ -122,7 +122,7 @@ impl Group {
             Some(noise) => (noise.iter().map(|noise| 1.0 / noise.mean()).collect(), None),
             None => {
                 let (variances, count) =
-                    factors::analyse(&self.moments, &plan.context.scaling, &plan.source_counts());
+                    factors::analyse(&self.scatter, &plan.context.scaling, &plan.source_counts());
                 let (variances, count) = self.hidden_sources(plan, variances, count);
                 (variances, Some(count))
             }
@@ -141,10 +141,10 @@ impl Group {
         let (prior, scaling, rows) = (
             &plan.context.prior,
             &plan.context.scaling,
-            self.moments.weight,
+            self.scatter.weight,
         );
         let (spectrum, counts) = (
-            Spectrum::new(&self.moments, variances.view(), scaling),
+            Spectrum::new(&self.scatter, variances.view(), scaling),
             plan.source_counts(),
         );
         let count = count
@@ -168,7 +168,7 @@ impl Group {
         Analyser::new(
             rows,
             mixing,
-            self.moments.mean.view(),
+            self.scatter.mean.view(),
             values.rows().into_iter().map(density).collect(),
             noise,
             prior,

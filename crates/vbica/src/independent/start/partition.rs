@@ -5,10 +5,10 @@
 
 use math::gaussian::Multivariate;
 use math::{Random, linalg, simd};
-use ndarray::{Array2, ArrayView1, ArrayView2, aview1, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, aview1, s};
 use ndarray_rand::rand::Rng;
 
-use crate::data::Moments;
+use crate::data::{Moments, Scatter};
 
 /// Groups are found in at most this many principal components, each backed by some rows.
 const MOST_DIMENSIONS: usize = 32;
@@ -45,21 +45,24 @@ impl Cloud {
         if !has_background || tame.iter().all(|&weight| weight == 0.0) {
             tame = weights.to_vec();
         }
-        let moments = Moments::of(rows, &tame);
-        let backed = (moments.weight.min(weights.len() as f64) / ROWS_PER_DIMENSION) as usize;
-        let points = linalg::eigen(moments.covariance.view()).map_or(rows.to_owned(), |eigen| {
-            let rank = eigen
-                .values
-                .iter()
-                .filter(|&&value| value > crate::data::NOISE_FLOOR)
-                .count();
-            linalg::product(
-                rows,
-                eigen
-                    .vectors
-                    .slice(s![.., ..backed.min(rank).clamp(1, MOST_DIMENSIONS)]),
-            )
-        });
+        let scatter = Scatter::of(rows, &tame);
+        let backed = (scatter.weight.min(weights.len() as f64) / ROWS_PER_DIMENSION) as usize;
+        let points =
+            scatter
+                .axes(Array1::ones(rows.ncols()).view())
+                .map_or(rows.to_owned(), |eigen| {
+                    let rank = eigen
+                        .values
+                        .iter()
+                        .filter(|&&value| value > crate::data::NOISE_FLOOR)
+                        .count();
+                    linalg::product(
+                        rows,
+                        eigen
+                            .vectors
+                            .slice(s![.., ..backed.min(rank).clamp(1, MOST_DIMENSIONS)]),
+                    )
+                });
         let density = crate::data::background(points.ncols());
         let of = |point: ArrayView1<f64>| {
             if has_background {
