@@ -246,13 +246,18 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// How many clusters the leader of the first round has; 0 during that round.
+    fn known(&self) -> usize {
+        leader(self.entries.iter()).map_or(0, |leader| leader.clusters)
+    }
+
     fn ladder(&self, restart: usize) -> Vec<Entry<'a>> {
         let Some((search, _)) = &self.ellipses else {
             return Vec::new();
         };
         let rungs = search.ladder(
             &self.charge,
-            restart,
+            (restart, self.known()),
             self.random(Stream::Elliptical, restart),
         );
         let wanted = rungs.into_iter().filter(|rung| {
@@ -336,7 +341,7 @@ impl<'a> Field<'a> {
     }
 
     fn independent(&self, restart: usize, groupings: &[Lines], least: f64) -> Option<Entry<'a>> {
-        let known = leader(self.entries.iter()).map_or(0, |leader| leader.clusters);
+        let known = self.known();
         let lead = self.ellipses.as_ref().map(|(_, filled)| Lead {
             filled,
             groupings,

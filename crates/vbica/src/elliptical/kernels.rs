@@ -8,7 +8,7 @@
 //! ⟨u r rᵀ⟩ = ⟨u⟩ (⟨r⟩ ⟨r⟩ᵀ + diag blur) + Λ_HH⁻¹
 //! ```
 
-use math::simd::{self, Isa, Kernel, LANES, Pack, Strided, packed_len};
+use math::simd::{self, Isa, Kernel, LANES, Pack, Strided, packed_len, packed_row};
 use ndarray::Array2;
 
 use super::law::{Distances, Law};
@@ -50,7 +50,7 @@ impl Law {
 
 /// The gaps of eight rows. Lanes with fewer than the most are padded with an identity.
 struct Gaps {
-    /// Λ_HH⁻¹, packed.
+    /// Λ_HH and then its inverse, packed.
     covariance: Vec<Pack>,
     /// g_H, and Λ_HH⁻¹ g_H.
     pulls: Vec<Pack>,
@@ -66,15 +66,9 @@ impl Gaps {
         }
     }
 
-    /// Returns ln |Λ_HH|.
+    /// Takes Λ_HH and g_H.
     #[inline(always)]
-    fn solve<S: Isa>(
-        &mut self,
-        isa: S,
-        law: &Law,
-        gaps: &[&[usize]; LANES],
-        pulls: &[Pack],
-    ) -> Pack {
+    fn gather(&mut self, law: &Law, gaps: &[&[usize]; LANES], pulls: &[Pack]) {
         let (most, precision) = (
             gaps.iter().map(|gaps| gaps.len()).max().unwrap_or(0),
             law.flat(),
@@ -100,9 +94,47 @@ impl Gaps {
                 self.covariance[packed_len(i) + i].0[lane] = 1.0;
             }
         }
-        let ln_determinant = simd::invert_packed(isa, most, &mut self.covariance, &mut self.shifts);
+    }
+
+    /// Turns Λ_HH into its inverse, and finds the shifts.
+    #[inline(always)]
+    fn solve<S: Isa>(&mut self, isa: S) {
+        simd::invert_packed(
+            isa,
+            self.pulls.len(),
+            &mut self.covariance,
+            &mut self.shifts,
+        );
         simd::multiply_symmetric(isa, &self.covariance, &self.pulls, &mut self.shifts);
-        ln_determinant.pack()
+    }
+
+    /// ln |Λ_HH| and g_Hᵀ Λ_HH⁻¹ g_H, by factorising Λ_HH as L D Lᵀ: a third of the work of inverting it.
+    #[inline(always)]
+    fn measure<S: Isa>(&mut self, isa: S) -> (Pack, Pack) {
+        let (mut ln_determinant, mut square) = (isa.all(0.0), isa.all(0.0));
+        for i in 0..self.pulls.len() {
+            let (above, row) = self.covariance[..packed_len(i + 1)].split_at_mut(packed_len(i));
+            let (mut pivot, mut pull) = (isa.load(row[i]), isa.load(self.pulls[i]));
+            // `shifts` holds this row of L D, and the diagonal holds 1/D.
+            for j in 0..i {
+                let earlier = &above[packed_row(j)];
+                let mut known = isa.all(0.0);
+                for (factor, entry) in earlier[..j].iter().zip(&self.shifts) {
+                    known = isa.load(*factor).mul_add(*entry, known);
+                }
+                let entry = isa.load(row[j]) - known;
+                let factor = entry * earlier[j];
+                (self.shifts[j], row[j]) = (entry.pack(), factor.pack());
+                (pivot, pull) = (pivot - factor * entry, pull - factor * self.pulls[j]);
+            }
+            let inverse = isa.all(1.0) / pivot;
+            (row[i], self.pulls[i]) = (inverse.pack(), pull.pack());
+            (ln_determinant, square) = (
+                ln_determinant + pivot.ln(),
+                (pull * pull).mul_add(inverse, square),
+            );
+        }
+        (ln_determinant.pack(), square.pack())
     }
 }
 
@@ -147,10 +179,10 @@ impl Kernel for Measure<'_> {
                 let lanes = std::array::from_fn(|lane| {
                     points.gaps((record * LANES + lane).min(points.len() - 1))
                 });
-                ln_gaps.extend(gaps.solve(isa, law, &lanes, &pulls).0);
-                for (pull, shift) in gaps.pulls.iter().zip(&gaps.shifts) {
-                    square = square - isa.load(*pull) * *shift;
-                }
+                gaps.gather(law, &lanes, &pulls);
+                let (ln_determinant, hidden) = gaps.measure(isa);
+                ln_gaps.extend(ln_determinant.0);
+                square = square - hidden;
             }
             squares.extend((square.max(0.0) + blur).pack().0);
         }
@@ -182,7 +214,8 @@ impl Sum<'_> {
         let lanes =
             std::array::from_fn(|lane| members.get(lane).map_or(&[][..], |&t| self.points.gaps(t)));
         simd::multiply(isa, self.law.flat(), offsets, pulls);
-        gaps.solve(isa, self.law, &lanes, pulls);
+        gaps.gather(self.law, &lanes, pulls);
+        gaps.solve(isa);
         for (lane, (dimensions, &t)) in lanes.iter().zip(members).enumerate() {
             for (i, &own) in dimensions.iter().enumerate() {
                 offsets[own].0[lane] = -gaps.shifts[i].0[lane];

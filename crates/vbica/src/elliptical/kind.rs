@@ -33,13 +33,9 @@ pub(crate) struct Elliptical {
 }
 
 /// Points as one cluster sees them, censored cells included, and their distances.
-fn seen_by(law: &Law, mut points: Points) -> (Points, Distances) {
+fn seen_by(law: &Law, mut points: Points, sweeps: usize) -> (Points, Distances) {
     let mut distances = law.distances(&points);
-    for _ in 0..if points.censored.is_empty() {
-        0
-    } else {
-        SWEEPS
-    } {
+    for _ in 0..sweeps * usize::from(!points.censored.is_empty()) {
         points.settle(
             std::slice::from_ref(law),
             std::slice::from_ref(&distances),
@@ -67,7 +63,7 @@ impl Elliptical {
 
     fn view(&self, rows: &Rows, c: usize, parameters: Parameters) -> (Law, Points, Distances) {
         let law = self.ellipses.clusters[c].law(self.ellipses.tails, parameters);
-        let (points, distances) = seen_by(&law, Points::new(&self.space, rows, parameters));
+        let (points, distances) = seen_by(&law, Points::new(&self.space, rows, parameters), SWEEPS);
         (law, points, distances)
     }
 
@@ -140,7 +136,11 @@ impl Kind for Elliptical {
             if points.censored.is_empty() {
                 return law.scores(&points, &law.distances(&points));
             }
-            let (points, distances) = seen_by(law, points.clone());
+            let (points, distances) = seen_by(
+                law,
+                points.clone(),
+                if scoring == Scoring::Rough { 1 } else { SWEEPS },
+            );
             law.scores(&points, &distances)
         };
         self.ellipses.laws(parameters).iter().map(score).collect()

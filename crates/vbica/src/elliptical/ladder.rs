@@ -19,6 +19,8 @@ const SETTLING_STEPS: usize = 60;
 pub(super) const SEARCH_TOLERANCE: f64 = 1e-4;
 /// The ladder ends after this many counts that are no better.
 const PATIENCE: usize = 2;
+/// It ends after one, if that lies beyond an earlier restart's best of at least this many.
+const FEW_CLUSTERS: usize = 4;
 /// Each count is at least this many times the last, and one more.
 const GROWTH: f64 = 1.25;
 /// How many cuts are tried for one more cluster.
@@ -39,6 +41,8 @@ struct Ladder<'a, 'b> {
     tame: &'b [f64],
     grouping: Option<Grouping>,
     restart: usize,
+    /// The count of the best fit of earlier restarts, or 0.
+    known: usize,
     random: Random,
 }
 
@@ -47,7 +51,7 @@ pub(super) fn search<'a>(
     root: &Climb<'a>,
     tame: &[f64],
     charge: &Charge,
-    restart: usize,
+    (restart, known): (usize, usize),
     mut random: Random,
 ) -> Vec<Rung<'a>> {
     let options = &root.plan.options;
@@ -67,10 +71,18 @@ pub(super) fn search<'a>(
         tame,
         grouping,
         restart,
+        known,
         random,
     };
     ladder.offer(root.clone());
-    ladder.ascend(root.count());
+    // Earlier restarts have ruled out the counts well below their best.
+    let first = (3 * known / 4).min(known.saturating_sub(2));
+    let start = (first > root.count() + 1)
+        .then(|| ladder.regrouped(root, first))
+        .flatten();
+    let first = start.as_ref().map_or(root.count(), Climb::count);
+    ladder.race(Vec::from_iter(start));
+    ladder.ascend(first);
     if options.clusters.is_none() {
         ladder.scout();
         ladder.look_around();
@@ -134,6 +146,12 @@ impl<'a> Ladder<'a, '_> {
                 starts = Vec::from_iter(doubled(&from, count));
             }
             misses = if self.race(starts) { 0 } else { misses + 1 };
+            if misses > 0
+                && options.clusters.is_none()
+                && (FEW_CLUSTERS..count).contains(&self.known)
+            {
+                break;
+            }
         }
     }
 

@@ -90,6 +90,16 @@ impl<'a> Search<'a> {
             Some(fit)
         };
         let (mut space, mut alone) = (Space::unwarped(Basis::of(rows)), None);
+        // Columns that rise together lose by being warped one at a time, so all are tried at once.
+        if let Some(logs) = warping::logarithms(&space, rows).filter(|_| options.parts.warping) {
+            let bound =
+                |space| rough(space, ROUGH_COUNTS[2], &mut random.clone()).map(|fit| fit.bound);
+            let least =
+                warping::LEAST_GAIN * rows.weight * logs.warps.iter().flatten().count() as f64;
+            if bound(&logs) > bound(&space).map(|plain| plain + least) {
+                space = logs;
+            }
+        }
         for count in ROUGH_COUNTS.into_iter().filter(|_| options.parts.warping) {
             let before = random.clone();
             let fit = match alone.clone().filter(|_| count == 1) {
@@ -133,8 +143,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// One restart: its best fit at each count that it tried, by rising count.
-    pub(crate) fn ladder(&self, charge: &Charge, restart: usize, random: Random) -> Vec<Rung<'a>> {
+    /// One restart: its best fit at each count that it tried, by rising count. `restart` is its
+    /// number, and the count of the best fit so far, or 0.
+    pub(crate) fn ladder(
+        &self,
+        charge: &Charge,
+        restart: (usize, usize),
+        random: Random,
+    ) -> Vec<Rung<'a>> {
         let mut rungs = ladder::search(&self.root, &self.tame, charge, restart, random);
         if let Some(alone) = self
             .alone

@@ -9,12 +9,12 @@ use super::climb::Climb;
 use super::space::Space;
 use super::warp::Warp;
 use crate::assignment::{Parameters, most_likely};
-use crate::data::{Cell, quantile};
+use crate::data::{Cell, Rows, quantile};
 
 /// The shifts that are tried, as multiples of the distance from a column's edge to its median.
 const SHIFTS: [f64; 7] = [4.0, 2.0, 1.0, 0.5, 0.25, 0.1, 0.03];
 /// A warp must gain this many nats a cell. Less is not worth the risk of hiding a small group.
-const LEAST_GAIN: f64 = 0.03;
+pub(super) const LEAST_GAIN: f64 = 0.03;
 /// A cluster's residual variance is drawn towards the common one by at most this many rows.
 const MOST_POOLING: f64 = 200.0;
 /// Warps are judged on at most about this many rows.
@@ -91,13 +91,49 @@ pub(super) fn improved(space: &Space, fit: &Climb) -> Space {
         let best = judged
             .filter(|found| found.0 > least)
             .max_by(|a, b| a.0.total_cmp(&b.0));
-        better.warps[j] = best.map(|best| standardised(best.1, &cells));
+        better.warps[j] = best
+            .map(|best| standardised(best.1, cells.iter().map(|cell| (cell.value, cell.weight))));
         for (t, _, _, offset) in views.iter_mut().filter(|view| is_exact(view.0)) {
             let value = rows.value(&rows.list[*t], n);
             offset[j] += better.at(j, value).0 - space.at(j, value).0;
         }
     }
     better
+}
+
+/// The space with the plain logarithm of every positive column, if there are several.
+pub(super) fn logarithms(space: &Space, rows: &Rows) -> Option<Space> {
+    let of = |&n: &usize| {
+        let exact = rows
+            .list
+            .iter()
+            .filter(|row| rows.read(row, n) == Cell::Exact);
+        let cells: Vec<(f64, f64)> = exact.map(|row| (rows.value(row, n), row.weight)).collect();
+        let values = cells.iter().map(|cell| cell.0);
+        let (edge, high) = (values.clone().reduce(f64::min)?, values.reduce(f64::max)?);
+        let scaling = rows.scaling;
+        let [zero, step] =
+            [-scaling.offset[n], scaling.grains[n].step].map(|x| x / scaling.scale[n]);
+        let warp = Warp {
+            sign: 1.0,
+            edge,
+            span: high - edge,
+            shift: edge - zero,
+            centre: 0.0,
+            unit: 1.0,
+        };
+        is_usable(&warp, step).then(|| standardised(warp, cells.iter().copied()))
+    };
+    let warps: Vec<_> = space.basis.kept.iter().map(of).collect();
+    (warps.iter().flatten().count() > 1).then(|| Space {
+        warps,
+        ..space.clone()
+    })
+}
+
+/// A shift below the step would only stretch the rounding.
+fn is_usable(warp: &Warp, step: f64) -> bool {
+    warp.shift > (0.5 * step).max(1e-9) && warp.shift < 1e3 && warp.span > 0.0
 }
 
 /// The space without the warps of columns that have censored cells, if there are such.
@@ -124,10 +160,7 @@ fn candidates(cells: &[Observation], zero: f64, step: f64) -> Vec<Warp> {
             .iter()
             .map(|share| share * bulk)
             .chain((sign > 0.0).then_some(low - zero));
-        // A shift below the step would only stretch the rounding.
-        let usable =
-            shifts.filter(|&shift| shift > 0.5 * step && shift < 1e3 && shift > 1e-9 && high > low);
-        warps.extend(usable.map(|shift| Warp {
+        warps.extend(shifts.map(|shift| Warp {
             sign,
             edge,
             span: high - low,
@@ -136,16 +169,19 @@ fn candidates(cells: &[Observation], zero: f64, step: f64) -> Vec<Warp> {
             unit: 1.0,
         }));
     }
+    warps.retain(|warp| is_usable(warp, step));
     warps
 }
 
-/// The same warp, with images of mean 0 and variance 1.
-fn standardised(warp: Warp, cells: &[Observation]) -> Warp {
-    let total: f64 = cells.iter().map(|cell| cell.weight).sum();
+/// The same warp, under which these values, with their weights, have mean 0 and variance 1.
+fn standardised(warp: Warp, cells: impl Iterator<Item = (f64, f64)>) -> Warp {
+    let logs: Vec<_> = cells
+        .map(|(value, weight)| (warp.sign * warp.at(value).0, weight))
+        .collect();
+    let total: f64 = logs.iter().map(|cell| cell.1).sum();
     let mean_of = |of: &dyn Fn(f64) -> f64| {
-        cells
-            .iter()
-            .map(|cell| cell.weight * of(warp.sign * warp.at(cell.value).0))
+        logs.iter()
+            .map(|&(ln, weight)| weight * of(ln))
             .sum::<f64>()
             / total
     };

@@ -32,8 +32,8 @@ pub(super) const STARTS: [(usize, NoiseModel); 4] = [
     (5, NoiseModel::SingleRelative),
     (16, NoiseModel::PerCluster),
 ];
-/// A start is given up if its first step leaves it this many nats a cell behind another kind.
-pub(super) const HOPELESS: f64 = 0.4;
+/// A start is given up if its first step leaves it this many nats a row behind another kind.
+pub(super) const HOPELESS: f64 = 1.0;
 /// Up to this many columns, a noise level for each can stand in for sources from the first step.
 pub(super) const FEW_COLUMNS: usize = 3;
 /// Moves can undo one another when J and the bound disagree, so a search makes at most this many

@@ -76,7 +76,7 @@ pub(crate) fn search<'a>(
         search.run.limit = plan.options.max_iterations;
         search.run.climb(search.goal(1, f64::NEG_INFINITY));
         let (first, short) = (search.run.posterior.clone(), least - evidence(&search.run));
-        if (0.0..HOPELESS * rows.weight * rows.columns() as f64).contains(&short) {
+        if (0.0..HOPELESS * rows.weight).contains(&short) {
             search
                 .run
                 .climb(search.trial_goal(search.run.bound + short));
