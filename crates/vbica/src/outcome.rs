@@ -86,9 +86,9 @@ pub struct Restart {
 pub struct Alternative {
     /// The number of clusters.
     pub clusters: usize,
-    /// Its bound, which stands as far from the fit's as it did in the search.
+    /// The best bound at this count. It stands as far from the fit's as it did in the search.
     pub evidence_bound: f64,
-    /// The bound, less the charge for clusters that touch. The highest is chosen, unless J objects.
+    /// The best bound less the charge for clusters that touch. The highest is chosen, unless J objects.
     pub score: f64,
     /// Whether this is the fit's own count.
     pub chosen: bool,

@@ -95,9 +95,14 @@ impl Verdict {
         );
 
         let rivals = by_count(field, winner, model.clusters().len());
+        let best_bound = |count: usize| {
+            let same = field.entries.iter().filter(|entry| entry.clusters == count);
+            same.map(|entry| entry.bound)
+                .fold(f64::NEG_INFINITY, f64::max)
+        };
         let alternative = |entry: &Entry| Alternative {
             clusters: entry.clusters,
-            evidence_bound: entry.bound + shift,
+            evidence_bound: best_bound(entry.clusters) + shift,
             score: entry.score + shift,
             chosen: false,
         };

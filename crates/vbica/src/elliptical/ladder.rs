@@ -199,6 +199,13 @@ impl<'a> Ladder<'a, '_> {
                 break;
             }
         }
+        // Where every further cluster has died, the next count still gets a bound.
+        let best = &self.best().climb;
+        let next = best.count() + 1;
+        if next <= best.plan.options.max_clusters && !self.rungs.contains_key(&next) {
+            let start = doubled(best, next);
+            start.into_iter().for_each(|start| _ = self.offer(start));
+        }
     }
 
     fn regrouped(&mut self, from: &Climb<'a>, count: usize) -> Option<Climb<'a>> {
