@@ -4,6 +4,7 @@ mod assignment;
 mod choices;
 mod model;
 mod paper;
+mod parts;
 mod polish;
 mod recorded;
 mod refusals;

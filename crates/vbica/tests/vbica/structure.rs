@@ -41,20 +41,16 @@ fn one_skewed_cluster_gives_one_cluster() {
 fn gaussian_blobs_give_their_number_and_no_source_is_called_identified() {
     for (blobs, columns) in [(1, 2), (3, 2), (4, 5), (6, 10)] {
         let blob = |b: usize| {
-            let mut rows = normal((150, columns), b as u64);
+            // A long axis, so that each blob has a source.
+            let mut rows = normal((150, columns), b as u64) * 0.5 + normal((150, 1), 20 + b as u64);
             rows.column_mut(b % 2).mapv_inplace(|x| x + 10.0 * b as f64);
             rows
         };
         let found = fit(&stack(&(0..blobs).map(blob).collect::<Vec<_>>()), |_| {});
         assert_eq!(found.model.clusters().len(), blobs);
-        assert!(
-            found
-                .model
-                .clusters()
-                .iter()
-                .flat_map(|cluster| &cluster.sources)
-                .all(|source| source.near_gaussian)
-        );
+        let clusters = found.model.clusters().iter();
+        let sources: Vec<_> = clusters.flat_map(|cluster| &cluster.sources).collect();
+        assert!(sources.len() >= blobs && sources.iter().all(|source| source.near_gaussian));
     }
 }
 
