@@ -48,8 +48,11 @@ pub fn fit(data: Data, options: &Options, seed: u64, monitor: &dyn Monitor) -> R
     } else {
         &all_rows
     };
-    let field = Field::run(&plan, rows, seed)?;
-    let goes_on = is_default && (discounted || !sample.whole);
+    let (field, searched) = match Field::decomposed(&plan, &all_rows, seed) {
+        Some(field) => (field, false),
+        None => (Field::run(&plan, rows, seed)?, is_default),
+    };
+    let goes_on = searched && (discounted || !sample.whole);
     let verdict = Verdict::of(&field, goes_on.then_some(&all_rows))?;
 
     notes.extend(diagnosis::of_limits(
@@ -58,7 +61,7 @@ pub fn fit(data: Data, options: &Options, seed: u64, monitor: &dyn Monitor) -> R
         verdict.converged,
     ));
     notes.extend(verdict.notes);
-    notes.extend((is_default && !sample.whole).then_some(Note::Sampled(sample.drawn)));
+    notes.extend((searched && !sample.whole).then_some(Note::Sampled(sample.drawn)));
     let fit = Fit {
         stability: agreement::stability(&verdict.model, &verdict.others, &sample)?,
         model: verdict.model,

@@ -10,13 +10,12 @@ const ROWS_PER_CLUSTER: usize = 3;
 /// number, and allowed up to the second.
 pub(crate) const USUAL_WIDTH: usize = 256;
 const GREATEST_WIDTH: usize = 1024;
-/// A sample has this many rows for each entry of a square mixing matrix, up to the most.
-const ROWS_PER_ENTRY: usize = 5;
-const LARGEST_SAMPLE: usize = 60_000;
+/// A sample has this many rows for each column: enough for five square clusters.
+const ROWS_PER_COLUMN: usize = 100;
 
 /// The most rows in the sample. It grows with the table's width, unless a small one was asked for.
 pub(crate) fn sample_size(options: &Options, columns: usize) -> usize {
-    let needed = (ROWS_PER_ENTRY * columns * columns).min(LARGEST_SAMPLE);
+    let needed = ROWS_PER_COLUMN * columns;
     let may_grow = options.search_rows >= Options::default().search_rows && columns <= USUAL_WIDTH;
     options.search_rows.max(if may_grow { needed } else { 0 })
 }

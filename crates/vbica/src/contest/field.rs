@@ -41,7 +41,7 @@ pub(super) enum Stream {
 pub(crate) struct Field<'a> {
     pub(super) plan: &'a Plan<'a>,
     pub(super) rows: &'a Rows<'a>,
-    seed: u64,
+    pub(super) seed: u64,
     /// The search for elliptical clusters, and the rows as its first fit fills them.
     pub(super) ellipses: Option<(Search<'a>, Array2<f64>)>,
     charge: Charge,
@@ -49,16 +49,20 @@ pub(crate) struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    /// Runs the contest on the search's rows.
-    pub(crate) fn run(plan: &'a Plan<'a>, rows: &'a Rows<'a>, seed: u64) -> Result<Self, Error> {
-        let mut field = Self {
+    pub(super) fn empty(plan: &'a Plan<'a>, rows: &'a Rows<'a>, seed: u64) -> Self {
+        Self {
             plan,
             rows,
             seed,
             ellipses: None,
             charge: Charge::default(),
             entries: Vec::new(),
-        };
+        }
+    }
+
+    /// Runs the contest on the search's rows.
+    pub(crate) fn run(plan: &'a Plan<'a>, rows: &'a Rows<'a>, seed: u64) -> Result<Self, Error> {
+        let mut field = Self::empty(plan, rows, seed);
         let mut shapes = vec![Shape::Independent];
         if field.offers(Shape::Elliptical) || field.offers(Shape::Square) {
             field.prepare();
@@ -187,8 +191,14 @@ impl<'a> Field<'a> {
                 .iter()
                 .any(|entry| entry.shape() == *shape && entry.score >= least)
         };
+        // One square cluster has no start to vary.
+        let squares = entries
+            .iter()
+            .filter(|entry| entry.shape() == Shape::Square);
+        let is_fixed = leader(squares).is_some_and(|best| best.clusters == 1);
         let shapes = [Shape::Elliptical, Shape::Square, Shape::Independent]
             .into_iter()
+            .filter(|&shape| !(is_fixed && shape == Shape::Square))
             .filter(in_reach)
             .collect();
         self.entries = entries;
@@ -287,7 +297,12 @@ impl<'a> Field<'a> {
         let mut next = [places, &[0]].concat();
         while let Some(at) = next.pop().filter(|_| self.offers(Shape::Square)) {
             if at <= top && !scores.contains_key(&at) {
-                let found = self.square(&ladder[at], rival.unwrap_or(f64::NEG_INFINITY));
+                let stands = leader(entries.iter()).map(|best| best.score);
+                let target = rival
+                    .into_iter()
+                    .chain(stands)
+                    .fold(f64::NEG_INFINITY, f64::max);
+                let found = self.square(&ladder[at], target);
                 scores.insert(
                     at,
                     found.as_ref().map_or(f64::NEG_INFINITY, |found| found.0),
@@ -310,6 +325,7 @@ impl<'a> Field<'a> {
         };
         let weights = Some(climb.assigned.weights(self.rows))
             .filter(|weights| Squares::suit(self.rows, weights))?;
+        let target = target + self.charge.of_squares(&weights);
         let (start, random) = (
             (weights, climb.assignment.clone()),
             &mut self.random(Stream::Square, rung.restart),

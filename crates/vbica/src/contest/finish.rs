@@ -10,7 +10,7 @@ use crate::independent::posterior::Posterior;
 use crate::independent::search;
 use crate::kind::Scoring;
 use crate::square::Squares;
-use crate::{Error, Event, Method, Model, Refinement, Shape};
+use crate::{Error, Event, Method, Model, Refinement};
 
 /// With `new_classes`, a cluster that holds less than this weight of labelled rows has no class.
 const UNLABELLED: f64 = 0.5;
@@ -22,11 +22,16 @@ pub(crate) struct Finished {
     pub(crate) converged: bool,
 }
 
+impl Finished {
+    pub(super) fn bound(&self) -> f64 {
+        self.trace[self.trace.len() - 1].0
+    }
+}
+
 impl<'a> Field<'a> {
     fn of_posterior(&self, posterior: &Posterior) -> Model {
         let kind = Independent {
             posterior: posterior.clone(),
-            shape: Shape::Independent,
         };
         Model::new(
             self.plan.context.clone(),
@@ -150,6 +155,23 @@ impl<'a> Field<'a> {
                     Some(rows) => self.refined(so_far, rows),
                     None => Ok(so_far),
                 }
+            }
+            Body::Square(squares)
+                if all_rows.is_none() && squares.tolerance <= options.tolerance =>
+            {
+                let mut last = squares.clone();
+                if options.parts.polish {
+                    last.polish(
+                        self.plan,
+                        last_rows,
+                        &mut self.random(Stream::Square, entry.restart),
+                    );
+                }
+                Ok(Finished {
+                    model: self.of_squares(&last, last_rows),
+                    trace: searched(&last.trace),
+                    converged: entry.converged,
+                })
             }
             Body::Square(squares) => {
                 let weights = match all_rows {

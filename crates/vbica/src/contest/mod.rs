@@ -1,5 +1,6 @@
 //! The contest between the kinds of cluster, and between the restarts of each.
 
+mod decomposition;
 mod entry;
 mod field;
 mod finish;

@@ -43,7 +43,12 @@ impl Verdict {
             .filter_map(of_restart)
             .collect();
         let (finished, (first_model, models)) = rayon::join(
-            || field.finish(winner, all_rows),
+            || {
+                field.or_decomposed(
+                    field.finish(winner, all_rows)?,
+                    all_rows.unwrap_or(field.rows),
+                )
+            },
             || {
                 (
                     field.first_model(winner),

@@ -1,8 +1,15 @@
 //! The limits that a fit ran into.
 
+use math::linalg;
+use ndarray::Axis;
+
 use super::note::Note;
-use crate::Model;
+use crate::data::Scaling;
 use crate::plan::Plan;
+use crate::{Cluster, Model};
+
+/// Past this condition number, an error in a cell's fourth digit can be as large as a source.
+const ILL_CONDITIONED: f64 = 2e4;
 
 pub(crate) fn of_limits(
     plan: &Plan,
@@ -24,6 +31,20 @@ pub(crate) fn of_limits(
         clusters_capped.then(|| reached("max_clusters", options.max_clusters)),
         sources_capped.then(|| reached("max_sources", options.max_sources)),
         (!converged).then_some(Note::NotConverged),
+        nearly_singular(clusters, scaling),
     ];
     notes.into_iter().flatten()
+}
+
+fn nearly_singular(clusters: &[Cluster], scaling: &Scaling) -> Option<Note> {
+    let of = |(c, cluster): (usize, &Cluster)| {
+        let last = cluster.sources.len().checked_sub(1)?;
+        let mixing = &cluster.mixing / &scaling.scale.view().insert_axis(Axis(1));
+        let squares = linalg::eigen(linalg::product(mixing.t(), mixing.view()).view())?.values;
+        let least = squares[last].max(f64::EPSILON * squares[0]);
+        Some((c, (squares[0] / least).sqrt()))
+    };
+    let conditions = clusters.iter().enumerate().filter_map(of);
+    let (cluster, condition) = conditions.max_by(|a, b| a.1.total_cmp(&b.1))?;
+    (condition > ILL_CONDITIONED).then_some(Note::NearlySingular { cluster, condition })
 }

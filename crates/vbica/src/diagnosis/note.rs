@@ -115,6 +115,13 @@ pub enum Note {
     UnstableSources(Vec<(usize, usize)>),
     /// These (cluster, source) are too close to Gaussian to be told from others of their cluster.
     NearGaussian(Vec<(usize, usize)>),
+    /// A cluster's mixing is nearly singular.
+    NearlySingular {
+        /// The cluster where it is worst.
+        cluster: usize,
+        /// The condition number, with standardised columns.
+        condition: f64,
+    },
 }
 
 impl Note {
@@ -205,6 +212,9 @@ impl Note {
             Self::UnstableSources(which) => format!(
                 "Other restarts did not find these sources (cluster:source): {}.",
                 words::sources(which)
+            ),
+            Self::NearlySingular { cluster, condition } => format!(
+                "The mixing of cluster {cluster} is nearly singular (condition number {condition:.0e}), so its unmixing magnifies small errors in new rows. A column may be almost a combination of others, as a bridged or interpolated channel is: leave it out (--ignore), or fit fewer sources."
             ),
             Self::NearGaussian(which) => format!(
                 "{} are too close to Gaussian to be told apart, so do not interpret them one by one. That is common, and does not affect the clusters.",

@@ -31,8 +31,6 @@ const INVERTIBLE: f64 = 0.1;
 #[derive(Clone, Debug)]
 pub(crate) struct Independent {
     pub(crate) posterior: Posterior,
-    /// `Square` if it stands for clusters that were fitted without noise.
-    pub(crate) shape: Shape,
 }
 
 impl Independent {
@@ -45,6 +43,27 @@ impl Independent {
             rows.has_gaps,
         )
         .sources(rows, 0)
+    }
+
+    /// The next posterior to try. `None` if the sums do not fit this one.
+    pub(crate) fn proposal(
+        &self,
+        context: &Context,
+        numbers: &[Vec<f64>],
+        ascent: &mut Ascent,
+    ) -> Option<Posterior> {
+        let mut sums = self.posterior.zero_sums();
+        for (sums, numbers) in sums.clusters.iter_mut().zip(numbers) {
+            if numbers.len() > sums.numbers().len() {
+                sums.expect_uneven_cells();
+            }
+            let places = Some(sums.numbers()).filter(|places| places.len() == numbers.len())?;
+            places
+                .into_iter()
+                .zip(numbers)
+                .for_each(|(sum, number)| *sum = *number);
+        }
+        Some(self.posterior.proposal(&sums, context, ascent))
     }
 
     /// What the censored cells add to the bound of rows with these weights in the clusters.
@@ -95,7 +114,7 @@ impl Independent {
 
 impl Kind for Independent {
     fn shape(&self) -> Shape {
-        self.shape
+        Shape::Independent
     }
 
     fn noise(&self) -> (NoiseModel, Option<f64>) {
@@ -116,7 +135,6 @@ impl Kind for Independent {
     fn select(&self, clusters: &[usize]) -> Arc<dyn Kind> {
         Arc::new(Self {
             posterior: self.posterior.select(clusters),
-            shape: self.shape,
         })
     }
 
@@ -280,22 +298,8 @@ impl Kind for Independent {
         numbers: &[Vec<f64>],
         ascent: &mut Ascent,
     ) -> Option<Arc<dyn Kind>> {
-        let mut sums = self.posterior.zero_sums();
-        for (sums, numbers) in sums.clusters.iter_mut().zip(numbers) {
-            if numbers.len() > sums.numbers().len() {
-                sums.expect_uneven_cells();
-            }
-            let places = Some(sums.numbers()).filter(|places| places.len() == numbers.len())?;
-            places
-                .into_iter()
-                .zip(numbers)
-                .for_each(|(sum, number)| *sum = *number);
-        }
-        let posterior = self.posterior.proposal(&sums, context, ascent);
-        Some(Arc::new(Self {
-            posterior,
-            shape: self.shape,
-        }))
+        let posterior = self.proposal(context, numbers, ascent)?;
+        Some(Arc::new(Self { posterior }))
     }
 
     fn divergence(&self, context: &Context) -> f64 {

@@ -16,6 +16,7 @@ use crate::kind::Kind;
 use crate::options::MOST_CLUSTERS;
 use crate::plan::Context;
 use crate::priors::{HYPERPARAMETERS, Prior};
+use crate::square::Noiseless;
 use crate::{Error, Shape, independent};
 
 const KIND: &str = "vbica";
@@ -54,13 +55,7 @@ impl Model {
         let (kind, assignment): (Arc<dyn Kind>, _) = if file.version() == 1 {
             let posterior = independent::file::read(file, count, columns)?;
             let assignment = posterior.assignment(&context.prior);
-            (
-                Arc::new(Independent {
-                    posterior,
-                    shape: Shape::Independent,
-                }),
-                assignment,
-            )
+            (Arc::new(Independent { posterior }), assignment)
         } else {
             let name = file.text("shape")?;
             let shapes = [Shape::Independent, Shape::Square, Shape::Elliptical];
@@ -68,9 +63,11 @@ impl Model {
                 Some(Shape::Elliptical) => {
                     Arc::new(Elliptical::read(file, &context.scaling, shown.clone())?)
                 }
-                Some(shape) => Arc::new(Independent {
+                Some(Shape::Square) => Arc::new(Noiseless::new(independent::file::read(
+                    file, count, columns,
+                )?)),
+                Some(_) => Arc::new(Independent {
                     posterior: independent::file::read(file, count, columns)?,
-                    shape,
                 }),
                 None => return Err(damaged("shape", "is unknown")),
             };

@@ -3,13 +3,14 @@
 use math::{Gamma, linalg};
 use ndarray::{Array1, Array2, ArrayView2, Axis, aview1, s};
 
+use super::cells::Cells;
+use crate::cluster::Cluster;
 use crate::data::NOISE_FLOOR;
-use crate::independent::describe::describe;
 use crate::independent::posterior::{Analyser, Component, SourceDensity};
 use crate::independent::start::Group;
 use crate::plan::Plan;
 use crate::spacings;
-use crate::unmix::{Bell, Effort, Unmixed, log_densities, unmix};
+use crate::unmix::{Bell, Effort, Tiles, Unmixed, log_densities, unmix};
 
 /// The noise of the independent cluster that stands for it, as a share of its thinnest variance.
 const NEGLIGIBLE_NOISE: f64 = 1e-6;
@@ -36,15 +37,17 @@ pub(super) struct Square {
 }
 
 impl Square {
-    /// Fits a group of rows, going on from `last`. `None` if the group is flat.
+    /// Fits rows with these weights, going on from `last`. `None` if they are flat.
     pub(super) fn fit(
         plan: &Plan,
-        group: &Group,
+        cells: &Cells,
+        weights: &[f64],
         last: Option<&Self>,
         effort: Effort,
     ) -> Option<Self> {
-        let (rank, mean) = (plan.context.scaling.rank(), &group.scatter.mean);
-        let eigen = linalg::eigen(group.scatter.covariance().view())?;
+        let moments = cells.moments(weights)?;
+        let (rank, mean) = (plan.context.scaling.rank(), &moments.mean);
+        let eigen = linalg::eigen(moments.covariance.view())?;
         let (axes, variances) = (
             eigen.vectors.slice(s![.., ..rank]),
             eigen.values.slice(s![..rank]),
@@ -77,18 +80,13 @@ impl Square {
                 converged: false,
             }
         };
-        let white = linalg::product((&group.rows - mean).view(), whitening.t());
-        let found = unmix(
-            white.view(),
-            Some(aview1(&group.weights)),
-            last.map(carry).as_ref(),
-            effort,
-            plan.monitor,
-        );
+        let centre = mean.to_vec();
+        let tiles = Tiles::new(weights, |places| cells.mapped(places, &centre, &whitening));
+        let found = unmix(&tiles, last.map(carry).as_ref(), effort, plan.monitor);
         let root =
             linalg::cholesky(linalg::product(found.unmixing.view(), found.unmixing.t()).view())?;
         Some(Self {
-            rows: group.scatter.weight,
+            rows: moments.weight,
             mean: mean.clone(),
             unmixing: linalg::product(found.unmixing.view(), whitening.view()),
             mixing: linalg::product(
@@ -109,13 +107,15 @@ impl Square {
 
     /// The same with its sources turned by their spacings in these rows, if they suit that. The
     /// turn is within the densities' own error, so those stay.
-    pub(super) fn polished(&self, group: &Group) -> Option<Self> {
+    pub(super) fn polished(&self, cells: &Cells, weights: &[f64]) -> Option<Self> {
         let count = self.densities.len();
         let pairs: Vec<_> = (0..count)
             .flat_map(|a| (0..a).map(move |b| (a, b)))
             .collect();
-        let rows = spacings::suit(group.weights.len(), pairs.len())
-            .then(|| &group.rows - &group.scatter.mean)?;
+        let members = weights.iter().filter(|&&weight| weight > 0.0).count();
+        let group =
+            spacings::suit(members, pairs.len()).then(|| Group::new(cells.view(), weights))?;
+        let rows = &group.rows - &group.scatter.mean;
         let spreads = |unmixing: &Array2<f64>| {
             let variances =
                 (unmixing.dot(&group.scatter.covariance()) * unmixing).sum_axis(Axis(1));
@@ -187,11 +187,8 @@ impl Square {
 }
 
 /// Whether some of a square cluster's sources look like noise: Gaussian, and weak or several.
-pub(super) fn shows_noise(cluster: &Analyser, plan: &Plan) -> bool {
-    let ((described, _), scaling) = (
-        describe(cluster, &plan.context.scaling),
-        &plan.context.scaling,
-    );
+pub(super) fn shows_noise(described: &Cluster, plan: &Plan) -> bool {
+    let scaling = &plan.context.scaling;
     let lengths = (&described.mixing / &scaling.scale.view().insert_axis(Axis(1)))
         .pow2()
         .sum_axis(Axis(0))

@@ -1,21 +1,19 @@
 //! Fitting a mixture of square clusters, by expectation–maximisation from given groups of rows.
 
 use math::Random;
-use ndarray::Array2;
-use ndarray_rand::rand::Rng;
 use rayon::prelude::*;
 
+use super::cells::Cells;
 use super::cluster::{Square, shows_noise};
+use super::kind::Noiseless;
 use crate::assignment::{Assignment, Lines, Parameters};
 use crate::data::Rows;
-use crate::independent::kind::Independent;
 use crate::independent::posterior::Posterior;
 use crate::independent::search::real_valley;
-use crate::independent::start::Group;
 use crate::kind::{Kind, Scoring};
 use crate::plan::Plan;
 use crate::unmix::Effort;
-use crate::{Event, NoiseModel, Shape};
+use crate::{Event, NoiseModel};
 
 /// Square clusters need this many complete rows for each dimension: on average, and in the smallest.
 const ROWS_PER_SOURCE: f64 = 20.0;
@@ -31,7 +29,7 @@ const PATIENCE: f64 = 8.0;
 #[derive(Clone)]
 pub(crate) struct Squares {
     clusters: Vec<Square>,
-    pub(crate) kind: Independent,
+    pub(crate) kind: Noiseless,
     pub(crate) assignment: Assignment,
     /// Each row's weight in each cluster.
     pub(crate) weights: Lines,
@@ -39,6 +37,8 @@ pub(crate) struct Squares {
     pub(crate) bound: f64,
     pub(crate) trace: Vec<(f64, Option<Event>)>,
     pub(crate) converged: bool,
+    /// What it was fitted to, in nats a cell.
+    pub(crate) tolerance: f64,
 }
 
 impl Squares {
@@ -75,7 +75,7 @@ impl Squares {
         (tolerance, target): (f64, f64),
         random: &mut Random,
     ) -> Option<Self> {
-        let ((mut weights, mut assignment), cells) = (start, dithered(rows, random));
+        let ((mut weights, mut assignment), cells) = (start, Cells::new(rows, random));
         let alone = weights.len() == 1;
         let steps = |first: bool| {
             if alone || first {
@@ -101,25 +101,27 @@ impl Squares {
                 };
                 Square::fit(
                     plan,
-                    &Group::new(cells.view(), &complete_only(rows, weights)),
+                    &cells,
+                    &complete_only(rows, weights),
                     last.as_ref(),
                     effort,
                 )
             };
             let fitted: Vec<Square> = clusters
-                .iter()
+                .par_iter()
                 .zip(&weights)
                 .map(fit)
                 .collect::<Option<_>>()?;
-            let kind = as_independent(&fitted, plan);
-            let scores = if rows.has_gaps {
-                kind.scores(plan.context, rows, Scoring::Rough)
-            } else {
-                fitted
-                    .iter()
-                    .map(|cluster| cluster.scores(cells.view()))
-                    .collect()
-            };
+            let of = |cluster: &Square| cells.each(|block| cluster.scores(block));
+            let mut scores: Lines = fitted.iter().map(of).collect();
+            if rows.has_gaps {
+                as_kind(&fitted, plan).score_incomplete(
+                    plan.context,
+                    rows,
+                    Scoring::Rough,
+                    &mut scores,
+                );
+            }
             let assigned = assignment.assign(scores, rows, Parameters::Averaged);
             let bound = assigned.ln_likelihood(rows)
                 - assignment.divergence()
@@ -138,32 +140,33 @@ impl Squares {
                 _ => trace.push((bound, None)),
             }
             clusters = fitted.iter().cloned().map(Some).collect();
-            kept = Some((fitted, kind, bound));
+            kept = Some((fitted, bound));
             if bound + PATIENCE * gain < target {
                 break;
             }
         }
-        let (clusters, kind, bound) = kept?;
+        let (clusters, bound) = kept?;
         let converged = if alone {
             clusters[0].converged
         } else {
             trace.len() < plan.options.max_iterations
         };
         Some(Self {
+            kind: as_kind(&clusters, plan),
             clusters,
-            kind,
             assignment,
             weights,
             bound,
             trace,
             converged,
+            tolerance,
         })
     }
 
     /// Turns the sources of each cluster that suits it by their spacings. The bound stays, as it
     /// does when independent clusters are polished.
     pub(crate) fn polish(&mut self, plan: &Plan, rows: &Rows, random: &mut Random) {
-        let cells = dithered(rows, random);
+        let cells = Cells::new(rows, random);
         let polish = |(cluster, weights): (&mut Square, &Vec<f64>)| {
             let is_own = |(&weight, row): (&f64, &crate::data::Row)| {
                 if weight > 0.5 * row.weight {
@@ -177,8 +180,8 @@ impl Squares {
                 .iter()
                 .zip(&rows.list)
                 .any(|(&weight, row)| weight > 0.0 && row.censored);
-            let group = (!is_cut).then(|| Group::new(cells.view(), &complete_only(rows, &own)));
-            let polished = group.and_then(|group| cluster.polished(&group));
+            let own = (!is_cut).then(|| complete_only(rows, &own));
+            let polished = own.and_then(|own| cluster.polished(&cells, &own));
             usize::from(polished.map(|polished| *cluster = polished).is_some())
         };
         if self
@@ -189,7 +192,7 @@ impl Squares {
             .sum::<usize>()
             > 0
         {
-            self.kind = as_independent(&self.clusters, plan);
+            self.kind = as_kind(&self.clusters, plan);
             self.trace.push((self.bound, Some(Event::Polished)));
         }
     }
@@ -197,14 +200,14 @@ impl Squares {
     /// Whether some sources look like noise, which independent clusters would describe better.
     pub(crate) fn shows_noise(&self, plan: &Plan) -> bool {
         self.kind
-            .posterior
-            .clusters
+            .describe(plan.context)
             .iter()
             .any(|cluster| shows_noise(cluster, plan))
     }
 
     pub(crate) fn is_bimodal(&self, plan: &Plan) -> bool {
         self.kind
+            .independent
             .posterior
             .clusters
             .iter()
@@ -212,7 +215,7 @@ impl Squares {
     }
 }
 
-fn as_independent(clusters: &[Square], plan: &Plan) -> Independent {
+fn as_kind(clusters: &[Square], plan: &Plan) -> Noiseless {
     let clusters = clusters
         .iter()
         .map(|cluster| cluster.analyser(plan))
@@ -224,10 +227,7 @@ fn as_independent(clusters: &[Square], plan: &Plan) -> Independent {
         student: None,
         background: None,
     };
-    Independent {
-        posterior,
-        shape: Shape::Square,
-    }
+    Noiseless::new(posterior)
 }
 
 fn complete_only(rows: &Rows, weights: &[f64]) -> Vec<f64> {
@@ -239,26 +239,4 @@ fn complete_only(rows: &Rows, weights: &[f64]) -> Vec<f64> {
         }
     };
     rows.list.iter().zip(weights).map(if_complete).collect()
-}
-
-/// The standardised rows, each cell moved at random within its step, so that no source gains by
-/// following ties. Cells that are not exact hold 0.
-fn dithered(rows: &Rows, random: &mut Random) -> Array2<f64> {
-    let mut cells = rows
-        .standardised()
-        .mapv_into(|cell| if cell.is_nan() { 0.0 } else { cell });
-    let steps: Vec<f64> = rows
-        .scaling
-        .grains
-        .iter()
-        .zip(&rows.scaling.scale)
-        .map(|(grain, scale)| grain.step / scale)
-        .collect();
-    if steps.iter().any(|&step| step > 0.0) {
-        cells
-            .iter_mut()
-            .zip(steps.iter().cycle())
-            .for_each(|(cell, step)| *cell += step * (random.random::<f64>() - 0.5));
-    }
-    cells
 }

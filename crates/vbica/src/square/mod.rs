@@ -4,7 +4,10 @@
 //! faster than clusters with noise, and pay ½ ln n for each parameter. A model holds them as
 //! independent clusters whose noise is negligible.
 
+mod cells;
 mod cluster;
 mod fit;
+mod kind;
 
 pub(crate) use fit::Squares;
+pub(crate) use kind::Noiseless;

@@ -16,13 +16,14 @@ mod tests;
 mod tiles;
 
 use math::Monitor;
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::Array2;
 
 use descent::Descent;
 pub(crate) use likelihood::log_densities;
 use point::Point;
 pub(crate) use scores::Bell;
-use tiles::{Sample, TILE_ROWS, Tiles};
+pub(crate) use tiles::Tiles;
+use tiles::{Sample, TILE_ROWS};
 
 /// The first sample has this many rows for each source, and at least `FEWEST_ROWS`: enough to find
 /// the strong sources. Each later sample is `GROWTH` times the last.
@@ -75,19 +76,18 @@ pub(crate) struct Unmixed {
     pub(crate) converged: bool,
 }
 
-/// Separates `white`: rows × columns, centred and whitened under the weights, which count rows.
+/// Separates white rows.
 ///
-/// A `start` must be in the coordinates of `white`. A cancelled fit returns what it has.
+/// A `start` must be in their coordinates. A cancelled fit returns what it has.
 pub(crate) fn unmix(
-    white: ArrayView2<f64>,
-    weights: Option<ArrayView1<f64>>,
+    tiles: &Tiles,
     start: Option<&Unmixed>,
     effort: Effort,
     monitor: &dyn Monitor,
 ) -> Unmixed {
-    let (size, tiles) = (white.ncols(), Tiles::new(white, weights));
+    let size = tiles.columns();
     let mut fit = start.map_or_else(|| Unmixed::gaussian(size), Unmixed::normalised);
-    if size == 0 || tiles.len() == 0 {
+    if size == 0 {
         return fit;
     }
     let last = Stage {

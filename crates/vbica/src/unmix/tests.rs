@@ -55,8 +55,16 @@ fn mixed(sources: &Array2<f64>, random: &mut Random) -> Array2<f64> {
     )))
 }
 
+fn tiles(white: &Array2<f64>) -> Tiles {
+    weighted(white, &Array1::ones(white.nrows()))
+}
+
+fn weighted(white: &Array2<f64>, weights: &Array1<f64>) -> Tiles {
+    Tiles::new(&weights.to_vec(), |rows| white.select(Axis(0), rows))
+}
+
 fn solve(white: &Array2<f64>) -> Unmixed {
-    unmix(white.view(), None, None, Effort::default(), &Silent)
+    unmix(&tiles(white), None, Effort::default(), &Silent)
 }
 
 /// Each true source's SNR in decibels, against the found source most like it.
@@ -135,7 +143,7 @@ fn the_kernels_match_their_plain_forms_on_every_instruction_set() {
 fn the_gradient_is_the_slope_of_the_loss() {
     let white = mixed(&draw(60, 3, &mut random(2, 0)), &mut random(2, 1));
     let weights = Array1::linspace(0.1, 1.0, 60);
-    let tiles = Tiles::new(white.view(), Some(weights.view()));
+    let tiles = weighted(&white, &weights);
     let unmixing = array![[1.0, 0.0, 0.0], [0.6, 0.8, 0.0], [0.0, -0.28, 0.96]];
     let point = Point::at(unmixing, vec![DENSITY.to_vec(); 3], tiles.sample(1)).unwrap();
     for (coordinate, slope) in point.gradient.iter().enumerate() {
@@ -177,8 +185,7 @@ fn weightless_rows_are_ignored_and_a_warm_start_stays_put() {
     padded.slice_mut(s![..400, ..]).assign(&white);
     let weights = Array1::from_shape_fn(500, |t| f64::from(t < 400));
     let again = unmix(
-        padded.view(),
-        Some(weights.view()),
+        &weighted(&padded, &weights),
         Some(&alone),
         Effort::default(),
         &Silent,
@@ -239,6 +246,6 @@ fn threads_change_nothing_and_cancelling_stops_at_once() {
         (one.unmixing, one.densities),
         (three.unmixing, three.densities)
     );
-    let stopped = unmix(white.view(), None, None, Effort::default(), &Cancelled);
+    let stopped = unmix(&tiles(&white), None, Effort::default(), &Cancelled);
     assert!(!stopped.converged && stopped.trace.len() == 1);
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use math::{ordered_reduce, simd};
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
 use super::density::{BINS, Histogram, bin_of};
@@ -15,7 +15,7 @@ pub(super) const TILE_ROWS: usize = 256;
 /// Tiles whose sums one thread gathers in single precision.
 const TILES_A_JOB: usize = 8;
 /// Rows lighter than this share of the heaviest are left out.
-const LEAST_WEIGHT: f64 = 1e-7;
+const LEAST_WEIGHT: f64 = 1e-5;
 
 /// Rows, padded with weightless ones to fill registers, and laid out once for each product.
 struct Tile {
@@ -26,14 +26,14 @@ struct Tile {
 }
 
 impl Tile {
-    fn new(white: ArrayView2<f64>, rows: &[(usize, f64)]) -> Self {
+    fn new(white: ArrayView2<f64>, rows: &[usize], of_rows: &[f64]) -> Self {
         let len = rows.len().next_multiple_of(WIDEST);
         let width = white.ncols().next_multiple_of(WIDEST);
         let mut by_column = Aligned::zeros(white.ncols() * len);
         let (mut by_row, mut weights) = (Aligned::zeros(len * width), Aligned::zeros(len));
-        for (t, (&(row, weight), out)) in rows.iter().zip(by_row.chunks_mut(width)).enumerate() {
-            weights[t] = weight as f32;
-            for (n, (&value, out)) in white.row(row).iter().zip(out).enumerate() {
+        for (t, (&row, out)) in rows.iter().zip(by_row.chunks_mut(width)).enumerate() {
+            weights[t] = of_rows[row] as f32;
+            for (n, (&value, out)) in white.row(t).iter().zip(out).enumerate() {
                 (by_column[n * len + t], *out) = (value as f32, value as f32);
             }
         }
@@ -87,22 +87,26 @@ impl Sums {
 }
 
 /// All the rows, so ordered that the first tiles are spread evenly over the table.
-pub(super) struct Tiles(Vec<Tile>);
+pub(crate) struct Tiles(Vec<Tile>);
 
 impl Tiles {
-    pub(super) fn new(white: ArrayView2<f64>, weights: Option<ArrayView1<f64>>) -> Self {
-        let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
-        let count = white.nrows();
-        let least = LEAST_WEIGHT * (0..count).map(weight).fold(0.0, f64::max);
-        let stride = golden_stride(count);
-        let rows: Vec<(usize, f64)> =
+    /// For rows with these weights, which count rows. `white` gives those at some places, centred
+    /// and whitened under the weights.
+    pub(crate) fn new(weights: &[f64], white: impl Fn(&[usize]) -> Array2<f64> + Sync) -> Self {
+        let least = LEAST_WEIGHT * weights.iter().copied().fold(0.0, f64::max);
+        let (count, stride) = (weights.len(), golden_stride(weights.len()));
+        let rows: Vec<usize> =
             std::iter::successors(Some(0), |row| Some((row + stride) % count.max(1)))
                 .take(count)
-                .map(|row| (row, weight(row)))
-                .filter(|row| row.1 > least)
+                .filter(|&row| weights[row] > least)
                 .collect();
+        let tile = |rows: &[usize]| Tile::new(white(rows).view(), rows, weights);
         let tiles = rows.par_chunks(TILE_ROWS).with_min_len(TILES_A_JOB);
-        Self(tiles.map(|rows| Tile::new(white, rows)).collect())
+        Self(tiles.map(tile).collect())
+    }
+
+    pub(super) fn columns(&self) -> usize {
+        (self.0.first()).map_or(0, |tile| tile.by_column.len() / tile.weights.len())
     }
 
     pub(super) fn len(&self) -> usize {

@@ -7,6 +7,7 @@ mod paper;
 mod parts;
 mod polish;
 mod recorded;
+mod recordings;
 mod refusals;
 mod structure;
 

@@ -15,7 +15,7 @@ use crate::independent::run::{Goal, Run};
 use crate::independent::start::{Cloud, Group};
 use crate::kind::Kind;
 use crate::plan::Plan;
-use crate::{Event, Method, NoiseModel, Shape};
+use crate::{Event, Method, NoiseModel};
 
 /// What a restart takes from fits of other kinds.
 #[derive(Clone, Copy)]
@@ -42,7 +42,6 @@ enum Start<'a> {
 pub(crate) fn evidence(run: &Run) -> f64 {
     let kind = Independent {
         posterior: run.posterior.clone(),
-        shape: Shape::Independent,
     };
     let weights = (0..kind.posterior.clusters.len()).map(|c| run.weights_in(c));
     let is_default = run.plan.options.method == Method::Default;

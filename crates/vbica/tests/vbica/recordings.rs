@@ -1,0 +1,85 @@
+//! Recordings: many rows, and a source for every channel.
+
+use approx::assert_abs_diff_eq;
+use ndarray::{Array2, Axis, s};
+use vbica::{Fit, Model, Note, Shape};
+
+use crate::{cluster, counts, fit, has_note, normal, skewed};
+
+fn decompose(rows: &Array2<f64>) -> Fit {
+    fit(rows, |options| options.clusters = Some(1))
+}
+
+/// The correlation of the worst found of the true sources with its best match.
+fn worst_match(found: &Fit, rows: &Array2<f64>, truth: &Array2<f64>) -> f64 {
+    let unit = |x: &Array2<f64>| (x - &x.mean_axis(Axis(0)).unwrap()) / x.std_axis(Axis(0), 0.0);
+    let sources = found.model.apply(rows.view()).unwrap().sources;
+    let correlations = math::linalg::product(unit(truth).t(), unit(&sources).view());
+    let best = correlations.fold_axis(Axis(1), 0.0, |best: &f64, c| best.max(c.abs()));
+    best.fold(f64::INFINITY, |a, &b| a.min(b)) / rows.nrows() as f64
+}
+
+#[test]
+fn one_cluster_of_a_wide_recording_has_a_source_for_every_channel() {
+    let truth = skewed(8000, 70, 0);
+    let rows = math::linalg::product(truth.view(), normal((70, 70), 0).view());
+    let found = decompose(&rows);
+    assert_eq!(
+        (found.model.shape(), counts(&found)),
+        (Shape::Square, vec![70])
+    );
+    assert!(found.converged && !has_note!(found, Note::Sampled(_)));
+    assert!(worst_match(&found, &rows, &truth) > 0.99);
+}
+
+#[test]
+fn channels_that_hold_only_noise_get_no_sources() {
+    assert_eq!(counts(&decompose(&cluster(3000, 3, &[0.0; 10], 1))), [3]);
+}
+
+#[test]
+fn no_flags_never_give_a_lower_bound_than_one_cluster() {
+    let rows = skewed(9000, 6, 2).dot(&normal((6, 6), 2));
+    let free = fit(&rows, |options| options.search_rows = 500);
+    assert!(free.evidence_bound >= decompose(&rows).evidence_bound - 1e-6);
+}
+
+#[test]
+fn a_wild_row_takes_no_source() {
+    let truth = skewed(3000, 5, 3);
+    let clean = truth.dot(&normal((5, 5), 3));
+    let mut rows = clean.clone();
+    rows[(7, 2)] = 1e6;
+    let found = decompose(&rows);
+    assert!(has_note!(found, Note::Outliers(1)));
+    assert!(worst_match(&found, &clean, &truth) > 0.99);
+}
+
+#[test]
+fn a_nearly_bridged_channel_is_pointed_out() {
+    let sources = skewed(3000, 4, 4);
+    let mut rows = sources.clone();
+    assert!(!has_note!(decompose(&rows), Note::NearlySingular { .. }));
+    let bridged = &sources.column(0) + 5e-5 * &sources.column(3);
+    rows.column_mut(3).assign(&bridged);
+    assert!(has_note!(decompose(&rows), Note::NearlySingular { .. }));
+}
+
+#[test]
+fn the_density_is_that_of_the_sources_over_the_volume_of_the_mixing() {
+    let mut rows = skewed(3000, 2, 5).dot(&normal((2, 2), 5));
+    let model = Model::from_bytes(&decompose(&rows).model.to_bytes()).unwrap();
+    rows[(0, 1)] = f64::NAN;
+    let (found, own) = (
+        model.apply(rows.slice(s![..9, ..])).unwrap(),
+        &model.clusters()[0],
+    );
+    let a = &own.mixing;
+    let volume = (a[(0, 0)] * a[(1, 1)] - a[(0, 1)] * a[(1, 0)]).abs();
+    assert!(found.log_density[0].is_finite());
+    for t in 1..9 {
+        let density = |m: usize| own.sources[m].density(found.sources[(t, m)]);
+        let expected = (density(0) * density(1) / volume).ln();
+        assert_abs_diff_eq!(found.log_density[t], expected, epsilon = 1e-8);
+    }
+}
