@@ -145,7 +145,7 @@ impl<'a> Field<'a> {
 
     /// The first restart of every kind. Returns the kinds that are worth the others.
     fn first_round(&mut self) -> Vec<Shape> {
-        let ladder = self.ladder(0);
+        let ladder = self.ladder(0, None);
         let Some(best) = leader(ladder.iter()) else {
             return Vec::from_iter(
                 self.offers(Shape::Independent)
@@ -208,11 +208,13 @@ impl<'a> Field<'a> {
     fn restart(&self, restart: usize, shapes: &[Shape]) -> Vec<Entry<'a>> {
         let mut entries = Vec::new();
         if shapes.contains(&Shape::Elliptical) || shapes.contains(&Shape::Square) {
-            let ladder = self.ladder(restart);
+            let is_square = |entry: &&Entry| entry.shape() == Shape::Square;
+            let count =
+                leader(self.entries.iter().filter(is_square)).map_or(1, |best| best.clusters);
+            // Square clusters alone need only the groups for their own count.
+            let goal = (!shapes.contains(&Shape::Elliptical)).then_some(count);
+            let ladder = self.ladder(restart, goal);
             if shapes.contains(&Shape::Square) {
-                let is_square = |entry: &&Entry| entry.shape() == Shape::Square;
-                let count =
-                    leader(self.entries.iter().filter(is_square)).map_or(1, |best| best.clusters);
                 let at = ladder.iter().rposition(|rung| rung.clusters <= count);
                 entries.extend(
                     at.and_then(|at| self.square(&ladder[at], f64::NEG_INFINITY))
@@ -261,13 +263,14 @@ impl<'a> Field<'a> {
         leader(self.entries.iter()).map_or(0, |leader| leader.clusters)
     }
 
-    fn ladder(&self, restart: usize) -> Vec<Entry<'a>> {
+    fn ladder(&self, restart: usize, goal: Option<usize>) -> Vec<Entry<'a>> {
         let Some((search, _)) = &self.ellipses else {
             return Vec::new();
         };
         let rungs = search.ladder(
             &self.charge,
             (restart, self.known()),
+            goal,
             self.random(Stream::Elliptical, restart),
         );
         let wanted = rungs.into_iter().filter(|rung| {

@@ -9,6 +9,8 @@ use crate::data::{Moments, Rows};
 
 /// Ward's tree takes time as the square of its rows, so it is built on at most this many.
 const TREE_ROWS: usize = 1000;
+/// If the number of groups is known, this many rows for each are enough.
+const ROWS_A_GROUP: usize = 80;
 /// How far each way whitens the rows: 0 leaves them standardised, and 0.5 is fully white.
 const WHITENING: [f64; 4] = [0.0, 0.25, 0.25, 0.4];
 /// Variances below this are not blown up by whitening.
@@ -35,6 +37,7 @@ impl Grouping {
         rows: &Rows,
         sequence: bool,
         restart: usize,
+        goal: Option<usize>,
         random: &mut Random,
     ) -> Self {
         let way = restart % WHITENING.len();
@@ -48,8 +51,9 @@ impl Grouping {
             )
         };
         let by_tree = way != 2 && restart < WHITENING.len();
-        if by_tree && members.len() > TREE_ROWS {
-            let drawn = index::sample(random, members.len(), TREE_ROWS).into_vec();
+        let most = goal.map_or(TREE_ROWS, |count| TREE_ROWS.min(ROWS_A_GROUP * count));
+        if by_tree && members.len() > most {
+            let drawn = index::sample(random, members.len(), most).into_vec();
             (items, members) = (
                 items.select(Axis(0), &drawn),
                 drawn.iter().map(|&at| members[at].clone()).collect(),

@@ -43,15 +43,18 @@ struct Ladder<'a, 'b> {
     restart: usize,
     /// The count of the best fit of earlier restarts, or 0.
     known: usize,
+    /// The count at which it stops rising.
+    most: usize,
     random: Random,
 }
 
-/// The rungs from `root` up, by rising count.
+/// The rungs from `root` up, by rising count. With a `goal`, only as far as that count.
 pub(super) fn search<'a>(
     root: &Climb<'a>,
     tame: &[f64],
     charge: &Charge,
     (restart, known): (usize, usize),
+    goal: Option<usize>,
     mut random: Random,
 ) -> Vec<Rung<'a>> {
     let options = &root.plan.options;
@@ -62,6 +65,7 @@ pub(super) fn search<'a>(
             root.rows,
             options.sequence,
             restart,
+            goal,
             &mut random,
         )
     });
@@ -72,10 +76,12 @@ pub(super) fn search<'a>(
         grouping,
         restart,
         known,
+        most: goal.unwrap_or(options.max_clusters),
         random,
     };
     ladder.offer(root.clone());
     // Earlier restarts have ruled out the counts well below their best.
+    let known = known.min(ladder.most);
     let first = (3 * known / 4).min(known.saturating_sub(2));
     let start = (first > root.count() + 1)
         .then(|| ladder.regrouped(root, first))
@@ -83,7 +89,7 @@ pub(super) fn search<'a>(
     let first = start.as_ref().map_or(root.count(), Climb::count);
     ladder.race(Vec::from_iter(start));
     ladder.ascend(first);
-    if options.clusters.is_none() {
+    if options.clusters.is_none() && goal.is_none() {
         ladder.scout();
         ladder.look_around();
     }
@@ -130,7 +136,7 @@ impl<'a> Ladder<'a, '_> {
 
     fn ascend(&mut self, mut count: usize) {
         let (options, mut misses) = (&self.best().climb.plan.options, 0);
-        while count < options.max_clusters && (misses < PATIENCE || options.clusters.is_some()) {
+        while count < self.most && (misses < PATIENCE || options.clusters.is_some()) {
             let from = self
                 .rungs
                 .range(..=count)
@@ -139,7 +145,7 @@ impl<'a> Ladder<'a, '_> {
                 .1
                 .climb
                 .clone();
-            count = ((GROWTH * count as f64) as usize).clamp(count + 1, options.max_clusters);
+            count = ((GROWTH * count as f64) as usize).clamp(count + 1, self.most);
             let mut starts = self.splits(&from, count - from.count());
             starts.extend(self.regrouped(&from, count));
             if starts.iter().all(|start| start.count() < count) && options.clusters.is_some() {

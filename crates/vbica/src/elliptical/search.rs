@@ -149,9 +149,10 @@ impl<'a> Search<'a> {
         &self,
         charge: &Charge,
         restart: (usize, usize),
+        goal: Option<usize>,
         random: Random,
     ) -> Vec<Rung<'a>> {
-        let mut rungs = ladder::search(&self.root, &self.tame, charge, restart, random);
+        let mut rungs = ladder::search(&self.root, &self.tame, charge, restart, goal, random);
         if let Some(alone) = self
             .alone
             .clone()
