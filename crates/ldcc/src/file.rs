@@ -382,8 +382,8 @@ fn read_geometry(file: &mut Reader, features: usize) -> Result<Geometry> {
     let fits = rows == features && components <= COMPONENTS;
     require("geometry_basis", fits, "does not match the features")?;
     let damping: Array1<f64> = file.shaped("geometry_damping", &[components])?;
-    let in_range = damping.iter().all(|factor| (1e-3..=1.0).contains(factor));
-    require("geometry_damping", in_range, "is not from 0.001 to 1")?;
+    let in_range = damping.iter().all(|factor| (1e-6..=1.0).contains(factor));
+    require("geometry_damping", in_range, "is not from 1e-6 to 1")?;
     let length = Geometry::blocks(&projection).iter().sum::<usize>() + 1;
     Ok(Geometry {
         projection,

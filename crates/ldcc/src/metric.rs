@@ -22,7 +22,7 @@ pub enum Metric {
     /// of the training items.
     Mean,
     /// Is it the same kind of data? The squared distance between summaries of the tasks' means,
-    /// on all the features, and of their second moments. From 0 to 8; labels play no part.
+    /// on all the features, and of their second moments. From 0 to 12; labels play no part.
     Domain,
     /// Will training on one help with the other? It compares the directions in which the tasks'
     /// classes differ, and those in which the items of a class vary.

@@ -38,7 +38,8 @@ pub enum Note {
     ScaledOnPool,
 }
 
-const CONTRAST_NEEDS: &str = "`contrast` needs labelled tasks of two classes or more, with two shots in the targets and three in the pool";
+const CONTRAST_NEEDS: &str =
+    "`contrast` needs labelled tasks of at least two classes and two shots";
 
 impl Note {
     /// The note as a sentence, in which feature `n` is called `names[n]`.

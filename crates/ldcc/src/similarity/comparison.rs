@@ -15,11 +15,6 @@ use crate::note::Note;
 use crate::summary::Geometry;
 use crate::train::geometry_of;
 
-/// With fewer shots, `contrast` chose no better than `domain`. Targets need fewer than the pool,
-/// because their noise moves all of the pool's distances together.
-const QUERY_SHOTS: usize = 2;
-const POOL_SHOTS: usize = 3;
-
 /// Queries and a pool, with the metric that compares them.
 #[derive(Debug)]
 pub struct Comparison<'a> {
@@ -81,8 +76,7 @@ impl<'a> Comparison<'a> {
             }
         }
         let [queries, pool] = sets;
-        let suits_contrast =
-            || Ok::<_, Error>(queries.has_shots(QUERY_SHOTS)? && pool.has_shots(POOL_SHOTS)?);
+        let suits_contrast = || Ok::<_, Error>(queries.has_scatters()? && pool.has_scatters()?);
         let (metric, note) = match (metric, question) {
             (Some(Metric::Contrast), _) if !suits_contrast()? => {
                 (Metric::Contrast, Some(Note::ContrastUnsure))

@@ -58,8 +58,8 @@ impl TaskSet<'_> {
         }
     }
 
-    /// Whether most tasks have two classes or more, of this many `shots` on average.
-    pub(super) fn has_shots(&self, shots: usize) -> Result<bool> {
+    /// Whether most tasks have two classes or more, and two shots of each on average.
+    pub(super) fn has_scatters(&self) -> Result<bool> {
         const LOOKED_AT: usize = 101;
         let Self::Tasks(tasks) = self else {
             return Ok(true);
@@ -68,7 +68,7 @@ impl TaskSet<'_> {
         for index in 0..sample.count() {
             let task = sample.get(index)?;
             enough +=
-                usize::from(task.labels.len() > 1 && task.items.len() >= shots * task.labels.len());
+                usize::from(task.labels.len() > 1 && task.items.len() >= 2 * task.labels.len());
         }
         Ok(2 * enough > sample.count())
     }

@@ -1,8 +1,8 @@
 //! The vectors that the `domain` and `contrast` distances compare. Neither uses the themes.
 //!
-//! Both work on *damped* features. A few leading principal components hold much of an embedding's
-//! variance and would decide every distance, while whitening would blow up noise. So each
-//! component's deviation is replaced by its geometric mean with that of the last one kept.
+//! `contrast` works on *damped* components. A few leading ones hold much of an embedding's variance
+//! and would decide every distance, so each is shrunk towards the variance of the last one kept.
+//! None is stretched, which would blow up noise.
 
 use math::{Monitor, Uncounted, linalg};
 use ndarray::{Array1, Array2, ArrayView2, Axis, aview1, s};
@@ -18,20 +18,27 @@ use crate::tasks::{Task, Tasks, gather};
 /// The principal components that are damped, and on which `contrast` is taken.
 pub(crate) const COMPONENTS: usize = 64;
 /// The components whose second moments `domain` holds. The root's cost grows with the cube.
-const SHAPE_COMPONENTS: usize = 32;
+const SHAPE_COMPONENTS: usize = 48;
+/// What the second moments count for beside the mean. A mean alone suits sentence embeddings
+/// nearly as well, but tells little about raw pixels.
+const SHAPE_WEIGHT: f64 = 2.0;
+/// How far the damping goes, from 0 for none to 1 for whitening. Whitening would also hide that
+/// the leading components matter more to a learner.
+const DAMPING: f64 = 0.75;
 /// Directions that a task teaches a learner to ignore count for more than those that it teaches
 /// it to use: a task has many more items than classes, so they are better known.
-const WITHIN_WEIGHT: f64 = 1.5;
-/// Scatter says nothing of where a task lies. With this weight, means that are two deviations of
-/// a task's items apart cost as much as scatters that have nothing in common.
-const PLACE_WEIGHT: f64 = 0.5;
+const WITHIN_WEIGHT: f64 = 1.25;
+/// Scatter says nothing of where a task lies. Within one kind of data that hardly matters to a
+/// learner, so the weight is slight: means must be over four deviations of a task's items apart
+/// to cost as much as scatters that have nothing in common.
+const PLACE_WEIGHT: f64 = 0.1;
 
 /// What the two distances keep of the training tasks.
 #[derive(Clone, Debug)]
 pub(crate) struct Geometry {
     /// From the features to their leading components.
     pub(crate) projection: Projection,
-    /// What each of those is multiplied by. All other directions stay as they are.
+    /// What `contrast` multiplies each of those by.
     pub(crate) damping: Array1<f64>,
     /// The total variance of the items.
     pub(crate) item_variance: f64,
@@ -50,7 +57,7 @@ impl Geometry {
         let level = variances[variances.len() - 1].max(item_variance / items.ncols() as f64);
         Ok(Self {
             projection,
-            damping: variances.mapv(|variance| (level / variance).min(1.0).sqrt().sqrt()),
+            damping: variances.mapv(|variance| (level / variance).min(1.0).powf(DAMPING / 2.0)),
             item_variance,
             summaries: Moments::empty(0, Covariance::Diagonal),
         })
@@ -120,28 +127,27 @@ impl View<'_> {
     pub(crate) fn domain(&self, task: &Task, out: &mut Vec<f64>) {
         self.domain_blocks(task, out);
         self.normaliser.normalise(out);
+        // The blocks' two appended entries come last.
+        let (features, last, weight) = (self.features.ncols(), out.len() - 1, SHAPE_WEIGHT.sqrt());
+        out[features..last - 1]
+            .iter_mut()
+            .for_each(|entry| *entry *= weight);
+        out[last] *= weight;
     }
 
-    /// The damped mean, and the root of the second moments about the training items' centre.
+    /// The mean, and the root of the second moments about the training items' centre.
     ///
     /// The mean keeps every feature, because data of a new kind differs in just those directions
     /// along which the training items do not vary.
     fn domain_blocks(&self, task: &Task, out: &mut Vec<f64>) {
-        let Geometry {
-            projection,
-            damping,
-            ..
-        } = self.geometry;
         let components = gather(self.components.view(), &task.items);
-        let change = components.sum_axis(Axis(0)) / task.items.len() as f64 * (damping - 1.0);
-        let mean = task.mean_about(self.features, projection.centre(), 1.0);
         out.clear();
-        out.extend(mean + projection.basis.dot(&change));
-        let leading = components.slice(s![.., ..damping.len().min(SHAPE_COMPONENTS)]);
+        out.extend(task.mean_about(self.features, self.geometry.projection.centre(), 1.0));
+        let leading = components.slice(s![.., ..components.ncols().min(SHAPE_COMPONENTS)]);
         push_symmetric(covariance_root(leading).view(), out);
     }
 
-    /// Replaces `out` by the task's vector for `contrast`: B / tr B − 1.5 W / tr W at unit length,
+    /// Replaces `out` by the task's vector for `contrast`: B / tr B − 1.25 W / tr W at unit length,
     /// for the scatters B between its classes and W within them, and then its mean.
     pub(crate) fn contrast(&self, task: &Task, out: &mut Vec<f64>) {
         let mut items = self.damped(&task.items);

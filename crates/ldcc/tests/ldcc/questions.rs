@@ -44,8 +44,8 @@ fn contrast_goes_by_the_labels_and_domain_by_the_items() {
     };
     let (kind, helps) = (distances(Question::SameKind), distances(Question::Helps));
     assert!(kind[[0, 1]] < 1e-9 && kind[[0, 2]] > 1e-3);
-    // Without noise the summaries are diag(1, −1.5) and diag(−1.5, 1), at a cosine of −3 / 3.25.
-    assert!((helps[[0, 1]] - (2.0 + 6.0 / 3.25)).abs() < 0.1);
+    // Without noise the summaries are diag(4, −5) and diag(−5, 4), at a cosine of −40 / 41.
+    assert!((helps[[0, 1]] - (2.0 + 80.0 / 41.0)).abs() < 0.1);
     assert!(helps[[0, 2]] < 0.1);
 }
 
