@@ -15,12 +15,7 @@ pub trait Isa: pulp::Simd {
     /// One number in every lane.
     #[inline(always)]
     fn all(self, value: f64) -> Lanes<Self> {
-        // By registers: a loop that fills packs with scalars gets vectorised the wrong way, into scatters.
-        let mut pack = Pack::ZERO;
-        Self::as_mut_simd_f64s(&mut pack.0)
-            .0
-            .fill(self.splat_f64s(value));
-        self.load(pack)
+        Lanes::all(self, value)
     }
 
     /// Runs another kernel with this instruction set, as a call rather than inline.

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use super::Isa;
+use pulp::Simd;
 
 /// How many numbers are computed on at once, whatever the width of the registers.
 pub const LANES: usize = 8;
@@ -64,7 +64,7 @@ pub(super) use by_register;
 
 macro_rules! operator {
     ($operator:ident, $method:ident, $instruction:ident) => {
-        impl<S: Isa, R: Into<Pack>> $operator<R> for Lanes<S> {
+        impl<S: Simd, R: Into<Pack>> $operator<R> for Lanes<S> {
             type Output = Self;
 
             #[inline(always)]
@@ -81,7 +81,7 @@ operator!(Sub, sub, sub_f64s);
 operator!(Mul, mul, mul_f64s);
 operator!(Div, div, div_f64s);
 
-impl<S: Isa> Neg for Lanes<S> {
+impl<S: Simd> Neg for Lanes<S> {
     type Output = Self;
 
     #[inline(always)]
@@ -91,7 +91,17 @@ impl<S: Isa> Neg for Lanes<S> {
     }
 }
 
-impl<S: Isa> Lanes<S> {
+impl<S: Simd> Lanes<S> {
+    #[inline(always)]
+    pub(super) fn all(isa: S, value: f64) -> Self {
+        // By registers: a loop that fills packs with scalars gets vectorised the wrong way, into scatters.
+        let mut pack = Pack::ZERO;
+        S::as_mut_simd_f64s(&mut pack.0)
+            .0
+            .fill(isa.splat_f64s(value));
+        Self { isa, pack }
+    }
+
     /// The numbers, to store.
     #[inline(always)]
     pub fn pack(self) -> Pack {
@@ -142,7 +152,7 @@ impl<S: Isa> Lanes<S> {
     /// 1 / self.
     #[inline(always)]
     pub fn recip(self) -> Self {
-        self.isa.all(1.0) / self
+        Self::all(self.isa, 1.0) / self
     }
 
     /// `yes` in the lanes where self < limit, and `no` in the rest (those with a NaN too).
