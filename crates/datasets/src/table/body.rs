@@ -7,8 +7,8 @@ use super::rows::{Row, Rows};
 use crate::error::{Parsed, counted, listed, quoted};
 
 /// First cells that mark one of the last rows as a summary of the others.
-const SUMMARIES: &str = "total totals grandtotal sum average avg mean median stdev stddev \
-                         standarddeviation";
+const SUMMARIES: &str = "total totals grandtotal sum average avg mean overallmean grandmean \
+                         median stdev stddev standarddeviation";
 /// These count only beside one of those, since `SD` is also a state and `Max` a name.
 const STATISTICS: &str = "sd std stdevs stdevp se sem stderr standarderror cv var variance min \
                           minimum max maximum range count n q1 q3 iqr";
@@ -162,10 +162,12 @@ fn label(row: &Row) -> &str {
 /// Whether the row's label surely names a summary, or `None` if it names no statistic at all.
 fn statistic(row: &Row) -> Option<bool> {
     let label = label(row);
-    if !label.starts_with(char::is_alphabetic) {
+    if !label.starts_with(|c: char| c.is_alphabetic() || c == '%') {
         return ["25%", "50%", "75%"].contains(&label).then_some(false);
     }
-    let letters = label.chars().filter(|c| c.is_alphanumeric());
+    // A remark may follow, as in `Mean (n = 12)`.
+    let name = label.chars().take_while(|&c| c != '(');
+    let letters = name.filter(|c| c.is_alphanumeric());
     let word: String = letters.map(|c| c.to_ascii_lowercase()).collect();
     let is_among = |words: &str| words.split(' ').any(|known| known == word);
     (is_among(SUMMARIES) || is_among(STATISTICS)).then(|| is_among(SUMMARIES))

@@ -21,6 +21,7 @@ mod read;
 mod rows;
 mod text;
 mod top;
+mod totals;
 mod workbook;
 
 pub use contents::{Reason, Table, TextColumn};

@@ -12,7 +12,7 @@ use super::options::{Decimal, ReadOptions, Separator};
 use super::parquet::Parquet;
 use super::rows::Rows;
 use super::text::Text;
-use super::{columns, dialect, workbook};
+use super::{columns, dialect, totals, workbook};
 use crate::array::{Npy, array_names, read_member};
 use crate::error::{Error, Parsed, Result, guarded, listed, quoted};
 use crate::file_kind::FileKind;
@@ -163,6 +163,9 @@ impl Reader<'_> {
             None => dialect::decimal(rows, layout.first_line, separator)?,
         };
         let mut table = self.cells(rows, &layout, decimal, &|code| number(code, decimal))?;
+        if !self.options.keep_rows {
+            table.warnings.extend(totals::warning(&table));
+        }
         if decimal == Decimal::Comma {
             table.notes.insert(0, "decimal commas".into());
         }

@@ -53,6 +53,7 @@ fn rows_of_statistics_at_the_end_are_left_out_with_a_warning() {
         "Mean,3,4\nSD,2,2\n",
         "\nN,3,3\nAverage:,3,4\nStd. Dev.,2,2\n",
         "Total,9\n",
+        "Mean (n = 3),3,4\nS.D.,2,2\n%CV,67,50\n",
     ] {
         let table = read(format!("{data}{end}"), "");
         assert_eq!(numbers(&table), "1 2; 3 4; 5 6", "{end}");
@@ -64,6 +65,15 @@ fn rows_of_statistics_at_the_end_are_left_out_with_a_warning() {
     );
     assert_eq!(read("state,a\nND,1\nSD,2\n", "").rows(), 2);
     assert_eq!(read("kind,a\nmean,1\nsd,2\nmean,3\nsd,4\n", "").rows(), 4);
+}
+
+#[test]
+fn a_sum_or_mean_under_any_label_gets_a_warning() {
+    let data = "id,a,b\np,10,7\nq,20,\nr,40,1\ns,30,9\nt,33,5\nu,1,80\n";
+    let ending = |end| read(format!("{data}{end}"), "");
+    warns(&ending("Summe,134,102\n"), &["line 8", "sum"]);
+    warns(&ending(",22.33,20.4\nσ,15,33\n"), &["line 8", "mean"]);
+    assert!(ending("v,22.33,25\n").warnings.is_empty());
 }
 
 #[test]
