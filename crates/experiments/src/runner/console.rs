@@ -168,6 +168,7 @@ fn describe(bar: &ProgressBar, elapsed: Duration) -> String {
         format!(" {}/{steps}", bar.position())
     });
     let (label, stage, elapsed) = (bar.prefix(), bar.message(), FormattedDuration(elapsed));
+    let stage = if stage.is_empty() { "working" } else { &stage };
     format!("[{elapsed}] {label}: {stage}{steps}\n")
 }
 
