@@ -102,6 +102,11 @@ fn results_of_another_kind_make_way_and_are_kept_whole() {
     assert!(other.succeeds().stderr.contains("out/earlier/vbica-apply"));
     assert!(sandbox.files("out/earlier/vbica-fit")["model.npz"] == fit["model.npz"]);
     assert!(!sandbox.path("out/rows.csv").exists());
+
+    // Both of these kinds have figures.
+    sandbox.run(&["fit.toml", "--out", "out"]).succeeds();
+    assert!(sandbox.files("out")["figures/evidence.svg"] == fit["figures/evidence.svg"]);
+    assert!(sandbox.path("out/earlier/ldcc-fit/figures").is_dir());
 }
 
 #[test]

@@ -48,13 +48,7 @@ impl Shelf {
 
     /// Moves the other files.
     pub(super) fn fill(&self, folder: &Path) -> io::Result<()> {
-        for name in &self.leaving {
-            fs::rename(folder.join(name), self.path.join(name))?;
-            if let Some((subfolder, _)) = name.rsplit_once('/') {
-                // This fails, as it should, until the subfolder is empty.
-                let _ = fs::remove_dir(folder.join(subfolder));
-            }
-        }
-        Ok(())
+        let shelve = |name| fs::rename(folder.join(name), self.path.join(name));
+        self.leaving.iter().try_for_each(shelve)
     }
 }

@@ -206,6 +206,10 @@ impl Folder {
             // One that cannot be removed is merely left behind.
             let _ = fs::remove_file(folder.join(name));
         }
+        for (subfolder, _) in (self.earlier.files.keys()).filter_map(|name| name.rsplit_once('/')) {
+            // This fails, as it should, unless the subfolder has been emptied.
+            let _ = fs::remove_dir(folder.join(subfolder));
+        }
         rename(last_name, MANIFEST)
     }
 
