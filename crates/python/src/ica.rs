@@ -168,6 +168,7 @@ impl IcaFit {
         };
         let alternatives: PyResult<Vec<_>> = fit.alternatives.iter().map(alternative).collect();
         all.set_item("alternatives_", alternatives?)?;
+        all.set_item("shape_", fit.model.shape().name())?;
         all.set_item("density_is_exact_", fit.model.density_is_exact())?;
         let transitions = fit.model.transitions();
         all.set_item(

@@ -214,3 +214,15 @@ def test_rows_in_time_order_are_refused(rows: Floats) -> None:
 
 def test_the_docstrings_examples(examples: Callable[..., None]) -> None:
     examples(_fit, dask=dask, varmix=varmix)
+
+
+@pytest.mark.parametrize("shape", ["independent", "elliptical", "square"])
+def test_every_shape_is_refined_on_the_workers_as_at_home(rows: Floats, shape: str) -> None:
+    first = ICAMixture(2, n_init=1, options={"shape": shape}, random_state=0).fit(rows[::2])
+    first.set_params(max_iter=5, tol=0)
+    gaps = np.where(np.eye(*rows.shape, dtype=bool), np.nan, rows)
+    local = pickle.loads(pickle.dumps(first)).refine(gaps)
+    remote = varmix.dask.refine(first, dask.array.from_array(gaps, chunks=(150, -1)))
+    assert remote.shape_ == shape
+    assert_allclose(remote.lower_bound_, local.lower_bound_, rtol=1e-6)
+    assert_allclose(remote.score_samples(gaps), local.score_samples(gaps), atol=1e-3)

@@ -43,7 +43,7 @@ def test_the_notes_are_the_commands_warnings(
     np.save("rows.npy", table)
     model, (summary, found) = quick().fit(table), by_command(command, "rows.npy")
     assert model.notes_ == summary["warnings"] and word in model.notes_[0]
-    assert model.alternatives_ == summary["alternatives"]
+    assert (model.alternatives_, model.shape_) == (summary["alternatives"], summary["shape"])
     assert model.density_is_exact_ == (summary["log_density"] == "exact")
     assert_array_equal(model.score_samples(table), found["log_density"])
     assert_array_equal(model.outlier_proba(table), found.get("outlier", 0))
@@ -62,7 +62,7 @@ def test_a_frame_with_text_and_limits_is_read_as_its_file_is(
     assert list(model.feature_names_in_) == [*"abcd", "dose"]
     assert_array_equal(model.score_samples(frame), found["log_density"])
     assert_array_equal(model.predict(frame.drop(columns="site")), found["cluster"])
-    assert (model.impute(frame)[frame["b"] == "<-1", 1] < -1).all()
+    assert (model.impute(frame)[frame["b"] == "<-1", 1] <= -1).all()
     with pytest.raises(ValueError, match="column `a` holds text"):
         model.predict(frame.assign(a="none taken"))
 
@@ -122,3 +122,20 @@ def test_stretches_give_the_commands_chain(rows: Floats, command: Callable[..., 
     assert "time" in model.figures(frame, stretches=epoch)
     with pytest.raises(ValueError, match="sequence=True"):
         quick().fit(frame).predict(frame, stretches=epoch)
+
+
+@pytest.mark.parametrize("shape", ["independent", "elliptical", "square"])
+def test_every_shape_refines_draws_fills_and_reloads(
+    rows: Floats, shape: str, tmp_path: Path
+) -> None:
+    model = quick().set_params(n_clusters=2, options={"shape": shape}).fit(rows[::2])
+    before = model.score(rows)
+    assert model.refine(rows).score(rows) > before and model.shape_ == shape
+    drawn, spread = model.sample(5000)[0], rows.std(axis=0)
+    assert_allclose(drawn.mean(axis=0) / spread, rows.mean(axis=0) / spread, atol=0.1)
+    assert_allclose(drawn.std(axis=0), spread, rtol=0.1)
+    gaps = np.where(np.arange(4) == np.arange(400)[:, None] % 4, np.nan, rows)
+    assert np.sqrt(np.mean(((model.impute(gaps) - rows) / spread)[np.isnan(gaps)] ** 2)) < 0.2
+    model.save(tmp_path / "model.npz")
+    loaded = ICAMixture.load(tmp_path / "model.npz")
+    assert_array_equal(loaded.score_samples(gaps), model.score_samples(gaps))

@@ -70,6 +70,8 @@ class ICAMixture(TransformerMixin, DensityMixin, Mixture):  # type: ignore[misc]
     alternatives_ : list of dict
         The best fit found with each number of clusters that was tried: its `clusters`,
         `evidence_bound` and `score`, and whether it was `chosen`.
+    shape_ : {"independent", "elliptical", "square"}
+        The kind of cluster that the evidence chose. `options={"shape": ...}` fixes it.
     density_is_exact_ : bool
         Whether `score_samples` is exact, rather than a lower bound.
     transitions_ : array of shape (n_clusters_, n_clusters_), or None

@@ -53,6 +53,7 @@ class Mixture(Estimator[IcaFit]):
     stability_: Floats
     source_stability_: list[Floats]
     alternatives_: list[dict[str, Any]]
+    shape_: str
     density_is_exact_: bool
     transitions_: Floats | None
 

@@ -44,7 +44,7 @@ pub enum Note {
     TinyClasses(Vec<String>),
     /// These classes may be one, spelt in several ways.
     AlikeClasses(Vec<String>),
-    /// The data are too few for a cap.
+    /// The data are too few for a cap, and the fit ended at the lower one.
     CapLowered {
         /// The option.
         key: String,
@@ -151,9 +151,9 @@ impl Note {
                 "The labels {} differ only in letter case, spacing or the way a number is written, and are taken as different classes. If they are one, spell them alike.",
                 words::quoted(which)
             ),
-            Self::CapLowered { key, to } => {
-                format!("There are few distinct rows, so the cap `{key}` was lowered to {to}.")
-            }
+            Self::CapLowered { key, to } => format!(
+                "There are few distinct rows, so the cap `{key}` was lowered to {to}, which the fit reached. Only more rows could show whether the data hold more."
+            ),
             Self::CapReached { key, cap } => format!(
                 "The fit reached the cap `{key}` = {cap}; raise it to see whether the data hold more."
             ),
@@ -186,7 +186,8 @@ impl Note {
                 "A bimodal source (J above `split_threshold`) decided the number of clusters. The bound alone prefers {clusters}, by {nats:.0} nats. If your sources may really be bimodal, set `split_threshold` to 0."
             ),
             Self::Overruled { clusters, nats, .. } => format!(
-                "The charge for each cluster decided their number. The bound alone prefers {clusters}, by {nats:.0} nats, among the counts tried; it tends to cut real groups up. Set `charge` to 0 to follow it."
+                "Groups that run into each other were kept together, since cutting them apart gains less than the `charge` for it. Without that charge, the bound alone prefers {clusters} cluster{}, by {nats:.0} nats. It tends to cut real groups up; set `charge` to 0 to follow it.",
+                plural(*clusters)
             ),
             Self::CloseChoice { clusters, nats } => format!(
                 "The number of clusters was a close choice: {clusters} scored only {nats:.1} nats lower."
@@ -228,9 +229,15 @@ impl Note {
     }
 }
 
+/// "0 in columns `a` and `b`, and 9 in column `c`".
 fn piles(which: &[(usize, f64)], names: &[String]) -> String {
-    let one = |&(n, value): &(usize, f64)| format!("{value} in {}", columns(&[n], names));
-    joined(which.iter().map(one))
+    let mut sorted = which.to_vec();
+    sorted.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let one = |alike: &[(usize, f64)]| {
+        let own: Vec<_> = alike.iter().map(|pile| pile.0).collect();
+        format!("{} in {}", alike[0].1, columns(&own, names))
+    };
+    joined(sorted.chunk_by(|a, b| a.1 == b.1).map(one))
 }
 
 fn set_aside(which: &[usize], names: &[String], why: &str) -> String {

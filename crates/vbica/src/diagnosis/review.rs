@@ -44,12 +44,17 @@ impl Fit {
     /// Puts the doubts about the table before the search's own notes, and those about the answer after.
     pub(crate) fn diagnosed(mut self, data: Data) -> Result<Self, Error> {
         let searched = std::mem::take(&mut self.notes);
-        // Raising a cap that the data lowered would change nothing.
         let was_lowered = |cap: &String| {
             (searched.iter()).any(|note| matches!(note, Note::CapLowered { key, .. } if key == cap))
         };
-        let is_useful =
-            |note: &&Note| !matches!(note, Note::CapReached { key, .. } if was_lowered(key));
+        let clusters = self.model.clusters();
+        let is_useful = |note: &&Note| match note {
+            // Raising a cap that the data lowered would change nothing.
+            Note::CapReached { key, .. } => !was_lowered(key),
+            Note::CapLowered { key, to } if key == "max_clusters" => clusters.len() >= *to,
+            Note::CapLowered { to, .. } => clusters.iter().any(|own| own.sources.len() >= *to),
+            _ => true,
+        };
         let mut notes = doubts(data, &[]);
         notes.extend(searched.iter().filter(is_useful).cloned());
         notes.extend(self.outliers(data)?);

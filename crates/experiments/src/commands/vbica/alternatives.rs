@@ -1,7 +1,7 @@
 //! The runners-up: how the other counts of clusters compare with the chosen one.
 
 use report::{Cell, Colour, Figure, Panel, Series, Table, row};
-use vbica::{Alternative, Fit};
+use vbica::{Alternative, Fit, Restart};
 
 use super::words::counted;
 
@@ -34,7 +34,17 @@ fn verdict(margin: f64) -> &'static str {
 pub(crate) fn sentence(fit: &Fit) -> Option<String> {
     let rivals = margins(fit).into_iter().filter(|(own, _)| !own.chosen);
     let (rival, margin) = rivals.max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let agrees = |restart: &&Restart| restart.sources.len() == fit.model.clusters().len();
+    let (agreeing, all) = (
+        fit.restarts.iter().filter(agrees).count(),
+        fit.restarts.len(),
+    );
     let opening = match -margin {
+        CLOSE.. if 2 * agreeing < all => {
+            return Some(format!(
+                "That number of clusters is uncertain: it scores clearly best, but only {agreeing} of {all} searches found it."
+            ));
+        }
         CLOSE.. => "That number of clusters is a clear choice",
         behind if behind > -AS_GOOD => "That number of clusters was a close choice",
         _ => "The evidence alone would choose another number of clusters",
@@ -75,7 +85,7 @@ pub(crate) fn figure(fit: &Fit) -> Option<Figure> {
         .y_label("score (higher is better)")
         .x_range(first, last)
         .whole_x()
-        .with(close.colour(Colour::GREY).label("close"))
+        .with(close.colour(Colour::GREY).label("a close choice"))
         .with(
             Series::line(margins.iter().map(point))
                 .markers()

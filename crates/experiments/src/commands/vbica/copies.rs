@@ -37,19 +37,14 @@ pub(crate) struct Original<'a> {
 }
 
 impl Original<'_> {
-    fn has_unknown_cells(&self) -> bool {
-        self.annotations.censored.is_some()
-            || self.table.numbers.view().iter().any(|value| value.is_nan())
-    }
-
-    /// If the table has gaps or censored cells: `imputed.csv`, `imputed_sd.csv` and any `draws`.
+    /// If the table has gaps: `imputed.csv`, `imputed_sd.csv` and any `draws`.
     pub(crate) fn write_imputed(
         &self,
         model: &Model,
         draws: Option<usize>,
         run: &Run,
     ) -> Result<()> {
-        if !self.has_unknown_cells() {
+        if !self.table.numbers.view().iter().any(|value| value.is_nan()) {
             if draws.is_some() {
                 run.warn("The table has no gaps, so there is nothing to draw.");
             }
@@ -57,11 +52,8 @@ impl Original<'_> {
         }
         let expected = |block: Data<'_>| model.imputation(block, 0, 0);
         self.write("imputed.csv", &mut |block| Ok(expected(block)?.mean), run)?;
-        self.write(
-            "imputed_sd.csv",
-            &mut |block| Ok(expected(block)?.deviation),
-            run,
-        )?;
+        let deviation: &mut Change<'_> = &mut |block| Ok(expected(block)?.deviation);
+        self.write_cells("imputed_sd.csv", deviation, |_, _| String::new(), run)?;
         let mut seeds = math::random(run.seed(), DRAW_STREAM);
         let mut draw =
             |block: Data<'_>| Ok(model.imputation(block, 1, seeds.random())?.draws.remove(0));
@@ -69,9 +61,20 @@ impl Original<'_> {
         names.try_for_each(|name| self.write(&name, &mut draw, run))
     }
 
-    /// Writes the changed table in its own order of columns.
+    /// Writes the changed table in its own order of columns. A limit such as `<0.05` stays one.
     pub(crate) fn write(&self, name: &str, change: &mut Change<'_>, run: &Run) -> Result<()> {
-        let table = self.table;
+        self.write_cells(name, change, |sign, value| format!("{sign}{value}"), run)
+    }
+
+    /// `limit` gives the text of a censored cell from its `<` or `>` and its new number.
+    fn write_cells(
+        &self,
+        name: &str,
+        change: &mut Change<'_>,
+        limit: fn(char, f64) -> String,
+        run: &Run,
+    ) -> Result<()> {
+        let (table, marks) = (self.table, self.annotations.censored.as_ref());
         enum Column<'a> {
             Numbers(usize),
             Text(&'a Labels),
@@ -89,7 +92,13 @@ impl Original<'_> {
                 report::write_rows(file, block.nrows(), |row, line| {
                     for column in &columns {
                         match column {
-                            Column::Numbers(n) => line.number(block[[row, *n]]),
+                            &&Column::Numbers(n) => {
+                                match marks.map_or(0, |marks| marks[[start + row, n]]) {
+                                    0 => line.number(block[[row, n]]),
+                                    ..0 => line.text(&limit('<', block[[row, n]])),
+                                    1.. => line.text(&limit('>', block[[row, n]])),
+                                }
+                            }
                             Column::Text(cells) => line.text(cells.get(start + row)),
                         };
                     }

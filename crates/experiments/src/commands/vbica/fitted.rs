@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use ndarray::{Array2, ArrayView2, Axis};
 use report::{Cell, Table, row};
-use vbica::Inference;
+use vbica::{Inference, Shape};
 
 use super::alternatives;
 use super::annotations::Annotations;
@@ -23,6 +23,8 @@ use crate::Result;
 
 /// Enough values for a smooth histogram.
 const HISTOGRAM_ROWS: usize = 20_000;
+/// The answer lists the counts of sources of up to this many clusters.
+const LISTED_COUNTS: usize = 5;
 /// A cluster is described by this many of its traits.
 pub(crate) const TRAITS: usize = 3;
 
@@ -151,13 +153,21 @@ impl<'a> Fitted<'a> {
             [count, ..] if counts.iter().all(|&other| other == count) => {
                 format!("{} each", counted(count, "independent source"))
             }
+            _ if counts.len() > LISTED_COUNTS => {
+                let most = counts.iter().max().unwrap_or(&0);
+                format!("up to {} each", counted(*most, "independent source"))
+            }
             _ => format!("{} independent sources", counts_in_words(&counts)),
         };
         let (rows, clusters) = (
             counted(self.data.nrows(), "row"),
             counted(counts.len(), "cluster"),
         );
-        let answer = format!("The {rows} form {clusters}, with {sources}.");
+        // An elliptical cluster's sources only describe it, and the fit did not choose it for them.
+        let answer = match self.fit.model.shape() {
+            Shape::Elliptical => format!("The {rows} form {clusters}."),
+            _ => format!("The {rows} form {clusters}, with {sources}."),
+        };
         let certainty = alternatives::sentence(self.fit);
         Vec::from_iter([answer].into_iter().chain(certainty)).join(" ")
     }

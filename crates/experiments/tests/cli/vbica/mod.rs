@@ -9,6 +9,7 @@ mod files;
 mod gaps;
 mod numbers;
 mod outputs;
+mod recorded;
 mod sequence;
 mod studies;
 mod walk_through;

@@ -1,6 +1,7 @@
 //! The report's sections on the clusters: what they are, how sure they are, and how they differ.
 
 use report::{Cell, Page, Table, format_number};
+use vbica::Note;
 
 use super::gallery::Gallery;
 use crate::commands::vbica::alternatives;
@@ -12,9 +13,17 @@ use crate::commands::vbica::words::percent;
 /// A row with this probability of its cluster is called clear.
 const CLEAR: f64 = 0.9;
 
+/// Whether a note belongs in these sections, and not at the top of the page.
+pub(super) fn has(note: &Note) -> bool {
+    matches!(
+        note,
+        Note::CloseChoice { .. } | Note::Overruled { by_j: false, .. }
+    )
+}
+
 pub(super) fn add(fitted: &Fitted<'_>, gallery: &Gallery, page: &mut Page) {
     page.heading("The clusters").paragraph(
-        "A cluster is a group of rows that are alike. Its weight is its share of the rows.",
+        "A cluster is a group of rows that are alike. Its weight is its share of the rows. Its stability is 1 if every search gave it the same rows. Its sources are explained further down.",
     );
     page.table(&fitted.cluster_table());
     gallery.show("clusters", page);
@@ -79,9 +88,7 @@ fn add_certainty(fitted: &Fitted<'_>, gallery: &Gallery, page: &mut Page) {
             percent(CLEAR)
         ));
     }
-    findings.extend(fitted.restarts_in_words().map(|agreement| {
-        agreement + " A cluster's stability, in the table above, is 1 if every search gave it the same rows."
-    }));
+    findings.extend(fitted.restarts_in_words());
     if !findings.is_empty() {
         page.heading("How sure this is").list(findings);
     }
@@ -91,6 +98,9 @@ fn add_certainty(fitted: &Fitted<'_>, gallery: &Gallery, page: &mut Page) {
             "The evidence bound says how well a fit explains the rows, after paying for its own complexity. The score also makes each extra cluster earn its place, and is shown against the chosen fit's.",
         );
         page.table(&table);
+    }
+    for note in fitted.fit.notes.iter().filter(|note| has(note)) {
+        page.paragraph(note.worded(&fitted.names));
     }
 }
 

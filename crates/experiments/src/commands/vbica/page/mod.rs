@@ -38,7 +38,8 @@ pub(crate) fn write_report(fitted: &Fitted<'_>, run: &Run) -> Result<()> {
     for warning in about_input {
         page.warning(sentence(&warning));
     }
-    for note in fitted.fit.notes.iter().filter(|note| !sources::has(note)) {
+    let is_general = |note: &&vbica::Note| !clusters::has(note) && !sources::has(note);
+    for note in fitted.fit.notes.iter().filter(is_general) {
         page.warning(note.worded(&fitted.names));
     }
     if let Some(description) = fitted.description {

@@ -1,7 +1,7 @@
 //! The report's sections on the sources and their mixing.
 
 use report::{Cell, Page, Table, row};
-use vbica::Note;
+use vbica::{Note, Shape};
 
 use super::gallery::Gallery;
 use crate::commands::vbica::figures;
@@ -78,6 +78,18 @@ fn source_table(fitted: &Fitted<'_>) -> Table {
 
 fn noise_sentence(model: &vbica::Model) -> String {
     use vbica::NoiseModel as N;
+    let units = "The tables are in the data's own units.";
+    match model.shape() {
+        Shape::Elliptical => {
+            return format!(
+                "{units} Each cluster was fitted whole, as one cloud of rows. Its sources and noise were worked out afterwards, to describe it, and play no part in which rows belong to it."
+            );
+        }
+        Shape::Square => {
+            return format!("{units} There is a source for every column, and no noise.");
+        }
+        _ => {}
+    }
     let levels = match model.noise_model() {
         N::Single => "one level for all columns and clusters",
         N::SingleRelative => "one level, as a share of each column's spread",
@@ -90,7 +102,7 @@ fn noise_sentence(model: &vbica::Model) -> String {
         }
         None => "is Gaussian".to_owned(),
     };
-    format!("The tables are in the data's own units. The noise {tails}, with {levels}.")
+    format!("{units} The noise {tails}, with {levels}.")
 }
 
 fn add_mixing_tables(fitted: &Fitted<'_>, page: &mut Page) {
