@@ -138,7 +138,8 @@ def scikit_learn(path: Path) -> Figures:
     }
 
 
-def _exported(bench: Bench) -> list[Path]:
+def exported(bench: Bench) -> list[Path]:
+    """The tables as CSV files, which R writes on first use."""
     folder = bench.cache / "tables"
     if not folder.exists():
         if not shutil.which("Rscript"):
@@ -164,7 +165,7 @@ def measure(bench: Bench) -> Tables:
     clusters = [["Table", "Rows", "Columns", "Classes", *(f"{t}, ARI" for t in tools), *times]]
     density = [["Table", *(f"{t}, density" for t in tools), *(f"{t}, error" for t in tools[::2])]]
     found: dict[str, list[Figures]] = {}
-    for path in _exported(bench):
+    for path in exported(bench):
         table, name = Table.read(path), f"`{path.stem}`" + ("" if path.stem in SEEN else " †")
         runs = [_varmix(bench, table), bench.peer(mclust, path), bench.peer(scikit_learn, path)]
         sizes = [f"{size:,}" for size in (*table.rows.shape, len(set(table.labels)))]

@@ -9,6 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import diagnosis
+import intervals
+import labels
 import passes
 import public_tables
 import recordings
@@ -21,6 +23,8 @@ from measure import ROOT, Bench
 # Each benchmark, its page, and the packages of its peers.
 BENCHMARKS = {
     "tables": (public_tables.measure, "results", ["scikit-learn"]),
+    "labels": (labels.measure, "results", ["scikit-learn"]),
+    "intervals": (intervals.measure, "results", []),
     "diagnosis": (diagnosis.measure, "results", ["scikit-learn"]),
     "synthetic": (synthetic.measure, "benchmarks", ["scikit-learn", "python-picard", "jamica"]),
     "recordings": (recordings.measure, "benchmarks", ["python-picard"]),

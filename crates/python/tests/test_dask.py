@@ -220,7 +220,7 @@ def test_the_docstrings_examples(examples: Callable[..., None]) -> None:
 def test_every_shape_is_refined_on_the_workers_as_at_home(rows: Floats, shape: str) -> None:
     first = ICAMixture(2, n_init=1, options={"shape": shape}, random_state=0).fit(rows[::2])
     first.set_params(max_iter=5, tol=0)
-    gaps = np.where(np.eye(*rows.shape, dtype=bool), np.nan, rows)
+    gaps = np.where(np.eye(400, 4) > 0, np.nan, rows)
     local = pickle.loads(pickle.dumps(first)).refine(gaps)
     remote = varmix.dask.refine(first, dask.array.from_array(gaps, chunks=(150, -1)))
     assert remote.shape_ == shape

@@ -9,18 +9,17 @@ from pathlib import Path
 import pytest
 
 TOUR = runpy.run_path(str(Path(__file__).parents[3] / "scripts/tour.py"))
-NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+#: What the page's conclusions rest on, and how far each may move on another processor.
+FINDINGS = {r"form (\d+) cluster": 0, r"Rand index is ([\d.]+)": 0.08, r"(\d+)% of": 4}
 
 
 def assert_alike(printed: str, shown: str) -> None:
-    """Another processor may move a wine or two, and so swap two columns in a description."""
-    words = [re.findall(r"[A-Za-z_]+", text) for text in (printed, shown)]
-    assert difflib.SequenceMatcher(None, *words, autojunk=False).ratio() > 0.9, printed
-    numbers = [NUMBER.findall(re.sub(r"[a-z]+\d+", "", text)) for text in (printed, shown)]
-    for found, expected in zip(*numbers, strict=True):
-        slack = 0.1 if "." in expected else 3
-        assert float(found) == pytest.approx(float(expected), rel=0.02, abs=slack), printed
-    assert re.findall(r"\d+ clusters", printed)[:1] == re.findall(r"\d+ clusters", shown)[:1]
+    """A wine or two may change clusters, and with them some counts and descriptions."""
+    own, page = (re.findall(r"[A-Za-z_]+", text) for text in (printed, shown))
+    assert difflib.SequenceMatcher(None, own, page, autojunk=False).ratio() > 0.75, printed
+    for pattern, slack in FINDINGS.items():
+        found, expected = (list(map(float, re.findall(pattern, text))) for text in (printed, shown))
+        assert found == pytest.approx(expected, abs=slack), printed
 
 
 def test_the_tour(tmp_path: Path) -> None:

@@ -60,7 +60,7 @@ fn a_cell_below_a_limit_is_not_taken_for_the_limit() {
             false => format!("{},{},{},{}\n", row[0], row[1], row[2], row[3]),
         };
         let lines: String = data.outer_iter().map(line).collect();
-        format!("a,b,c,d\n{lines}{mark}-2,,-0.5,0\n")
+        format!("a,b,c,d\n{lines}{mark}-0.5,,,0\n")
     };
     let fitted = fit(table("<"), &["--restarts", "1"]);
     assert_eq!(fitted.finds_the_base().apply(table("<"), &[]), fitted.rows);
@@ -73,7 +73,7 @@ fn a_cell_below_a_limit_is_not_taken_for_the_limit() {
                 .remove(300)
         };
         let (filled, deviations) = (last("imputed"), last("imputed_sd"));
-        assert!(filled[0] == "<-2" && filled[1].parse::<f64>().is_ok());
+        assert!(filled[0] == "<-0.5" && filled[1].parse::<f64>().is_ok());
         assert!(deviations[0].is_empty() && deviations[1].parse::<f64>().unwrap() > 0.0);
     }
     let mean = |rows: &Csv| rows.numbers("log_density")[..300].iter().sum::<f64>() / 300.0;
