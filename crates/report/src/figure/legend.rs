@@ -122,7 +122,7 @@ fn sample(scene: &mut Scene, series: &Series, area: Area) {
         style.stroke(scene, &[(area.left, y), (area.right, y)], area, LINE_WIDTH);
     }
     if marker {
-        style.size = 1.1;
+        style.size = if line { 1.1 } else { 1.6 };
         style.scatter(scene, vec![(x, y)], area);
     }
 }

@@ -11,6 +11,7 @@ pub(crate) const MOST_SOURCE_PANELS: usize = 36;
 pub(crate) const MOST_CLUSTER_PANELS: usize = 12;
 /// Every fit draws its report, and each panel takes milliseconds.
 const REPORTED_SOURCES: usize = 12;
+const REPORTED_MIXINGS: usize = 4;
 const MOST_MAPPED_SOURCES: usize = 63;
 const MOST_NAMED_COLUMNS: usize = 64;
 const MOST_ANNOTATED_CELLS: usize = 150;
@@ -184,9 +185,14 @@ fn mixing(fitted: &Fitted<'_>) -> Captioned {
     let figure = Figure::new("")
         .columns(2)
         .panel_size(460, height)
-        .panels(with_sources(fitted).map(panel));
-    let caption =
-        "The mixing as correlations: that of each column with each source, within the cluster.";
+        .panels(with_sources(fitted).take(REPORTED_MIXINGS).map(panel));
+    let more = match with_sources(fitted).count() > REPORTED_MIXINGS {
+        true => " Only the largest clusters are drawn.",
+        false => "",
+    };
+    let caption = format!(
+        "The mixing as correlations: that of each column with each source, within the cluster.{more}"
+    );
     Captioned::new("mixing", figure, caption)
 }
 

@@ -99,7 +99,9 @@ fn add_certainty(fitted: &Fitted<'_>, gallery: &Gallery, page: &mut Page) {
         );
         page.table(&table);
     }
-    for note in fitted.fit.notes.iter().filter(|note| has(note)) {
+    // The first of the findings has told of a close choice.
+    let is_new = |note: &&Note| has(note) && !matches!(note, Note::CloseChoice { .. });
+    for note in fitted.fit.notes.iter().filter(is_new) {
         page.paragraph(note.worded(&fitted.names));
     }
 }
