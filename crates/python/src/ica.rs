@@ -290,7 +290,11 @@ impl IcaFit {
             converged = work.run(py, step)?;
             bounds.extend(refinement.bound());
         }
-        let mut fit = Fit::from(refinement.model());
+        // The bound is that of the model as `measure` read it, to the last bit.
+        let model = work.run(py, |_| {
+            Model::from_bytes(&refinement.model().to_bytes()).map_err(sorted)
+        })?;
+        let mut fit = Fit::from(model);
         (fit.evidence_bound, fit.converged, fit.iterations) = (
             refinement.bound().unwrap_or(f64::NAN),
             converged,

@@ -29,7 +29,8 @@ class ICAMixtureClassifier(ClassifierMixin, Mixture):  # type: ignore[misc]
         Another label that means unknown, such as -1. With `new_classes`, `predict` gives it to the
         rows that are of no known class.
 
-    The other parameters are those of `ICAMixture`. Counts of clusters are over all the classes.
+    The other parameters are those of `ICAMixture`, but for `n_clusters`: each class gets as many
+    clusters as it needs. `options={"clusters": 5}` fixes their total.
 
     Attributes
     ----------
@@ -59,9 +60,8 @@ class ICAMixtureClassifier(ClassifierMixin, Mixture):  # type: ignore[misc]
 
     def __init__(
         self,
-        n_clusters: int | None = None,
-        n_sources: int | None = None,
         *,
+        n_sources: int | None = None,
         new_classes: bool | None = None,
         unlabelled: object = None,
         max_clusters: int | None = None,
@@ -76,7 +76,6 @@ class ICAMixtureClassifier(ClassifierMixin, Mixture):  # type: ignore[misc]
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
-        self.n_clusters = n_clusters
         self.n_sources = n_sources
         self.new_classes = new_classes
         self.unlabelled = unlabelled

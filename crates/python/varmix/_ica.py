@@ -1,7 +1,7 @@
 """Mixtures of independent component analysers."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -92,6 +92,8 @@ class ICAMixture(TransformerMixin, DensityMixin, Mixture):  # type: ignore[misc]
     >>> model.n_clusters_, model.weights_.round(1).tolist()
     (2, [0.7, 0.3])
     """
+
+    _keys: ClassVar[Mapping[str, str]] = {**Mixture._keys, "n_clusters": "clusters"}
 
     def __init__(
         self,

@@ -31,7 +31,6 @@ class Mixture(Estimator[IcaFit]):
 
     _core_type = IcaFit
     _keys: ClassVar[Mapping[str, str]] = {
-        "n_clusters": "clusters",
         "n_sources": "sources",
         "max_clusters": "max_clusters",
         "max_sources": "max_sources",
