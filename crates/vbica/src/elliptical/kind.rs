@@ -61,14 +61,10 @@ impl Elliptical {
         })
     }
 
-    fn view(&self, rows: &Rows, c: usize, parameters: Parameters) -> (Law, Points, Distances) {
-        let law = self.ellipses.clusters[c].law(self.ellipses.tails, parameters);
-        let (points, distances) = seen_by(&law, Points::new(&self.space, rows, parameters), SWEEPS);
-        (law, points, distances)
-    }
-
     fn conditionals(&self, rows: &Rows, c: usize) -> Vec<Conditional<'_>> {
-        let (law, points, distances) = self.view(rows, c, Parameters::AtMeans);
+        let law = self.ellipses.filling_law(c);
+        let points = Points::new(&self.space, rows, Parameters::AtMeans);
+        let (points, distances) = seen_by(&law, points, SWEEPS);
         let of = |(t, row)| {
             let recorded = rows.scaling.standardise(rows.cells(row));
             Conditional::new(
@@ -180,8 +176,9 @@ impl Kind for Elliptical {
 
     /// The cluster's own sums, then what keeps its description centred and its sources at unit variance.
     fn sums(&self, context: &Context, rows: &Rows, c: usize) -> Vec<f64> {
-        let ((law, points, distances), weights) =
-            (self.view(rows, c, Parameters::Averaged), rows.weights());
+        let law = self.ellipses.clusters[c].law(self.ellipses.tails, Parameters::Averaged);
+        let points = Points::new(&self.space, rows, Parameters::Averaged);
+        let ((points, distances), weights) = (seen_by(&law, points, SWEEPS), rows.weights());
         let Sums {
             rows: weight,
             products,

@@ -7,10 +7,13 @@ use ndarray::{Array2, s};
 use super::ellipse::Ellipse;
 use super::kernels::Sums;
 use super::law::Law;
-use super::prior::{CentrePrior, ShapePrior};
+use super::prior::{CentrePrior, ShapePrior, invert};
 use crate::assignment::Parameters;
 use crate::data::Moments;
 
+/// With a free common shape, this makes the ridge three times the columns over the rows. Filling
+/// errors are flat from about two to four.
+const RIDGE: f64 = 12.0;
 /// A cluster with less weight than this has no moments to speak of.
 const NO_ROWS: f64 = 1e-9;
 
@@ -61,6 +64,28 @@ impl Ellipses {
             .iter()
             .map(|cluster| cluster.law(self.tails, parameters))
             .collect()
+    }
+
+    /// The law under which cluster `c` fills gaps.
+    ///
+    /// The common shape was learned from the same rows, so its regressions fit them too well. As
+    /// in ridge regression, each column gets some more of the noise that the others leave it: the
+    /// more, the more was learned for each cell.
+    pub(super) fn filling_law(&self, c: usize) -> Law {
+        let mut law = self.clusters[c].law(self.tails, Parameters::AtMeans);
+        let rows: f64 = self.clusters.iter().map(|cluster| cluster.rows).sum();
+        let learned = 2.0 * self.shapes.price / rows.ln().max(1.0);
+        let share = RIDGE * learned / (rows * law.mean.len() as f64);
+        let ridged = invert(&law.precision).and_then(|(mut covariance, _)| {
+            covariance
+                .diag_mut()
+                .scaled_add(share, &law.precision.diag().recip());
+            invert(&covariance)
+        });
+        if let Some((precision, ln_spread)) = ridged {
+            (law.precision, law.ln_determinant) = (precision, -ln_spread);
+        }
+        law
     }
 
     /// These of the clusters, in this order.
