@@ -25,6 +25,8 @@ const REACH: f64 = 0.1;
 /// Moves may lift independent clusters above their first climb: by this many nats, for the spare
 /// sources that they drop, and by this many a row.
 const GAIN_OF_MOVES: (f64, f64) = (120.0, 0.05);
+/// Another restart seldom lifts the same elliptical clusters by more than this many nats.
+const RESTART_GAIN: f64 = 5.0;
 /// While searching, square clusters have converged when a round gains this many nats a cell.
 const SQUARE_TOLERANCE: f64 = 1e-4;
 
@@ -328,7 +330,7 @@ impl<'a> Field<'a> {
         };
         let weights = Some(climb.assigned.weights(self.rows))
             .filter(|weights| Squares::suit(self.rows, weights))?;
-        let target = target + self.charge.of_squares(&weights);
+        let target = target + self.charge.of(&weights);
         let (start, random) = (
             (weights, climb.assignment.clone()),
             &mut self.random(Stream::Square, rung.restart),
@@ -347,11 +349,13 @@ impl<'a> Field<'a> {
         }
         squares.trace[0].1 = Some(Event::Unmixed);
         squares.trace.splice(..0, climb.trace.iter().copied());
+        // The surcharge is against further clusters. It must not hand the same ones to a worse shape.
+        let plain = squares.bound - self.charge.of(&squares.weights);
         let entry = Entry {
             restart: rung.restart,
             clusters: rung.clusters,
             bound: squares.bound,
-            score,
+            score: score.max(plain.min(rung.score + RESTART_GAIN)),
             converged: squares.converged && rung.converged,
             bimodal: self.plan.options.parts.veto && squares.is_bimodal(self.plan),
             body: Body::Square(squares),

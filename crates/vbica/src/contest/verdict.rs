@@ -6,7 +6,7 @@ use super::entry::{Entry, leader};
 use super::field::Field;
 use super::finish::Finished;
 use crate::data::Rows;
-use crate::{Alternative, Error, Event, Model, Note, Restart, Step};
+use crate::{Alternative, Error, Event, Model, Note, Restart, Shape, Step};
 
 /// A choice is close if another count scores within this many nats: odds of about 20,000 to 1,
 /// were the model exactly right.
@@ -38,8 +38,10 @@ impl Verdict {
                     .filter(move |entry| entry.restart == restart),
             )
         };
+        // One square cluster has no start to vary, so the other restarts did not try it.
+        let is_fixed = winner.shape() == Shape::Square && winner.clusters == 1;
         let others: Vec<&Entry> = (0..field.plan.options.restarts)
-            .filter(|&restart| restart != winner.restart)
+            .filter(|&restart| restart != winner.restart && !is_fixed)
             .filter_map(of_restart)
             .collect();
         let (finished, (first_model, models)) = rayon::join(

@@ -51,17 +51,15 @@ impl Scaling {
             Vec::with_capacity(columns),
         );
         for column in 0..columns {
-            let mut cells = cells_of(sample.data(), column);
+            let (mut source, mut cells) = (sample.data(), cells_of(sample.data(), column));
             if !sample.whole && cells.iter().all(|cell| cell.0 == cells[0].0) {
-                cells = cells_of(data, column);
+                (source, cells) = (data, cells_of(data, column));
             }
             if cells.is_empty() {
                 return Err(Error::EmptyColumn { column });
             }
             (offset[column], scale[column]) = centre_and_spread(&mut cells);
-            grains.push(Grain::of(
-                &cells.iter().map(|cell| cell.0).collect::<Vec<_>>(),
-            ));
+            grains.push(Grain::of(&measured(source, column)));
         }
         // A constant column has no scale of its own; it becomes one of the dependences.
         let varying: Vec<f64> = scale
@@ -247,6 +245,22 @@ fn cells_of(data: Data, column: usize) -> Vec<(f64, f64)> {
     cells
         .filter(|(value, weight)| !value.is_nan() && *weight > 0.0)
         .collect()
+}
+
+/// Those of them that are not marked as limits, in rising order.
+fn measured(data: Data, column: usize) -> Vec<f64> {
+    let counts = |&(row, value): &(usize, &f64)| {
+        !value.is_nan() && data.weight(row) > 0.0 && data.mark(row, column) == 0
+    };
+    let cells = data
+        .values
+        .column(column)
+        .into_iter()
+        .enumerate()
+        .filter(counts);
+    let mut values: Vec<f64> = cells.map(|cell| *cell.1).collect();
+    values.sort_unstable_by(f64::total_cmp);
+    values
 }
 
 /// The mean and standard deviation of a column without its wild values. It sorts the cells.

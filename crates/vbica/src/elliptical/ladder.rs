@@ -257,7 +257,8 @@ impl<'a> Ladder<'a, '_> {
         };
         // Restarts begin at different places in the list, so that between them they try more of it.
         let tries = if more == 1 { CUTS } else { 1 };
-        let skipped = if more == 1 && cuts.len() > tries {
+        // The first is skipped only if a fresh grouping can stand in for it.
+        let skipped = if more == 1 && cuts.len() > tries && self.grouping.is_some() {
             self.restart % 2 * tries
         } else {
             0

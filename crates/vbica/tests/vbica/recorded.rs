@@ -156,3 +156,16 @@ fn a_correlation_in_few_rows_is_modelled() {
     };
     assert!((correlation(&drawn) - correlation(&rows)).abs() < 0.12);
 }
+
+#[test]
+fn cells_marked_at_two_limits_are_no_pile() {
+    let mut rows = normal((200, 2), 9);
+    let mut marks = Array2::zeros(rows.dim());
+    for t in (0..200).filter(|&t| normal((200, 2), 9)[(t, 0)] < -0.5) {
+        (rows[(t, 0)], marks[(t, 0)]) = (-0.5, -1);
+    }
+    (rows[(0, 0)], marks[(0, 0)]) = (-2.0, -1);
+    let data = Data::new(rows.view()).censored(marks.view());
+    let found = vbica::fit(data, &Options::default(), 0, &vbica::Silent).unwrap();
+    assert!(counts(&found).len() == 1 && !has_note!(found, Note::Piled(_)));
+}

@@ -51,7 +51,9 @@ fn a_wild_row_takes_no_source() {
     let mut rows = clean.clone();
     rows[(7, 2)] = 1e6;
     let found = decompose(&rows);
-    assert!(has_note!(found, Note::Outliers(1..=3)));
+    // The background also takes a few rows from the sources' far tails.
+    assert!(has_note!(found, Note::Outliers(1..=10)));
+    assert!(found.model.apply(rows.view()).unwrap().outlier[7] > 0.99);
     assert!(worst_match(&found, &clean, &truth) > 0.99);
 }
 

@@ -107,7 +107,7 @@ fn polished(run: &Run, c: usize) -> Option<Analyser> {
     for (centre, shift) in cluster.mixing.centre.iter_mut().zip(shifts) {
         centre.mean += shift;
     }
-    cluster.mixing.mean = mixing;
+    cluster.mixing.mean.assign(&mixing);
     Some(cluster)
 }
 
