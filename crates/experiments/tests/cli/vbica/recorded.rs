@@ -77,5 +77,5 @@ fn a_cell_below_a_limit_is_not_taken_for_the_limit() {
         assert!(deviations[0].is_empty() && deviations[1].parse::<f64>().unwrap() > 0.0);
     }
     let mean = |rows: &Csv| rows.numbers("log_density")[..300].iter().sum::<f64>() / 300.0;
-    assert!(mean(&fitted.apply(table(""), &[])) < mean(&fitted.rows) - 1.0);
+    assert!(mean(&fitted.apply(table(">"), &[])) < mean(&fitted.rows) - 1.0);
 }
