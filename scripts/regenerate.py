@@ -11,11 +11,12 @@ It needs the real data (scripts/fetch_data.py). Sweeps resume, so a second run i
 import argparse
 import subprocess
 
+import ldcc_tables
 import vbica_tables
 from marked_tables import rewrite
 from runs import ROOT
 
-MODELS = {"vbica": vbica_tables}
+MODELS = {"vbica": vbica_tables, "ldcc": ldcc_tables}
 PARTS = {
     f"{model}.{name}": (tables.PAGE, maker)
     for model, tables in MODELS.items()
