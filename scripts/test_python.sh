@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the Python package into its own environment, then runs its linters, tests and examples.
+# Installs a wheel of the Python package in its own environment, and runs its linters and tests.
 # Arguments go to pytest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -10,7 +10,7 @@ environment=${CARGO_TARGET_DIR:-target}/python-env
 source "$environment/bin/activate"
 export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 pip install maturin mypy pandas pillow pyarrow pytest ruff
-maturin develop --quiet --extras dask
+MATURIN_PEP517_ARGS="--profile dev" pip install --no-build-isolation ".[dask]"
 
 ruff check crates/python
 ruff format --check crates/python
