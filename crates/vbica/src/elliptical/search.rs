@@ -24,6 +24,9 @@ use crate::{Event, Tails};
 const ROUGH_COUNTS: [usize; 4] = [1, 1, 3, 4];
 const ROUGH_STEPS: usize = 10;
 const ROOT_STEPS: usize = 30;
+/// Taking every logarithm at once must gain this many nats a cell. It is for columns that multiply,
+/// such as lengths and areas, and those gain far more than a merely skewed column does.
+const JOINT_GAIN: f64 = 0.1;
 /// d₀(ρ). The counts are compared by whole fits, so no prior needs to empty a cluster.
 const CONCENTRATION: f64 = 1.0;
 
@@ -94,8 +97,7 @@ impl<'a> Search<'a> {
         if let Some(logs) = warping::logarithms(&space, rows).filter(|_| options.parts.warping) {
             let bound =
                 |space| rough(space, ROUGH_COUNTS[2], &mut random.clone()).map(|fit| fit.bound);
-            let least =
-                warping::LEAST_GAIN * rows.weight * logs.warps.iter().flatten().count() as f64;
+            let least = JOINT_GAIN * rows.weight * logs.warps.iter().flatten().count() as f64;
             if bound(&logs) > bound(&space).map(|plain| plain + least) {
                 space = logs;
             }

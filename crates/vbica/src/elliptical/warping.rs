@@ -14,7 +14,7 @@ use crate::data::{Cell, Rows, quantile};
 /// The shifts that are tried, as multiples of the distance from a column's edge to its median.
 const SHIFTS: [f64; 7] = [4.0, 2.0, 1.0, 0.5, 0.25, 0.1, 0.03];
 /// A warp must gain this many nats a cell. Less is not worth the risk of hiding a small group.
-pub(super) const LEAST_GAIN: f64 = 0.03;
+const LEAST_GAIN: f64 = 0.03;
 /// A cluster's residual variance is drawn towards the common one by at most this many rows.
 const MOST_POOLING: f64 = 200.0;
 /// Warps are judged on at most about this many rows.
