@@ -10,7 +10,7 @@ environment=${CARGO_TARGET_DIR:-target}/python-env
 source "$environment/bin/activate"
 export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 pip install maturin mypy pandas pillow pyarrow pytest ruff
-MATURIN_PEP517_ARGS="--profile dev" pip install --no-build-isolation ".[dask]"
+MATURIN_PEP517_ARGS="--profile dev" pip install --no-build-isolation ".[dask,mne]"
 
 ruff check crates/python
 ruff format --check crates/python
