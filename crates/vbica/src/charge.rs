@@ -19,7 +19,7 @@ const APART: f64 = 5.0;
 /// own rows, or for all if they are fewer.
 const SMALL_CLUSTER: f64 = 30.0;
 /// A further square cluster can stand in for one more Gaussian in a source's density, however few
-/// the columns. So it pays for this many more.
+/// the columns. So it pays for this many more, except in a sequence, where clusters must last.
 const DENSITY_COLUMNS: f64 = 8.0;
 
 /// The default charges nothing, and sees no gaps.
@@ -30,11 +30,12 @@ pub(crate) struct Charge {
     price: f64,
     rows: f64,
     columns: f64,
+    sequence: bool,
 }
 
 impl Charge {
     /// For rows that are `filled`, at `rate` nats a cell.
-    pub(crate) fn new(rows: &Rows, filled: ArrayView2<f64>, rate: f64) -> Self {
+    pub(crate) fn new(rows: &Rows, filled: ArrayView2<f64>, rate: f64, sequence: bool) -> Self {
         let cells = rows
             .list
             .iter()
@@ -44,6 +45,7 @@ impl Charge {
             price: rate * cells.sum::<f64>(),
             rows: rows.weight,
             columns: rows.columns() as f64,
+            sequence,
         }
     }
 
@@ -88,7 +90,8 @@ impl Charge {
 
     /// The same for square clusters.
     pub(crate) fn of_squares(&self, weights: &Lines) -> f64 {
-        self.of(weights) * (1.0 + DENSITY_COLUMNS / self.columns.max(1.0))
+        let more = if self.sequence { 0.0 } else { DENSITY_COLUMNS };
+        self.of(weights) * (1.0 + more / self.columns.max(1.0))
     }
 }
 

@@ -141,6 +141,7 @@ impl<'a> Field<'a> {
                 } else {
                     options.charge
                 },
+                options.sequence,
             );
         }
     }

@@ -41,7 +41,7 @@ impl Grouping {
         random: &mut Random,
     ) -> Self {
         let way = restart % WHITENING.len();
-        let (mut items, mut members) = if sequence && way != 1 {
+        let (mut items, mut members) = if sequence && (way != 1 || goal.is_some()) {
             blocks(whitened(complete, weights, 0.5), weights, rows)
         } else {
             let kept: Vec<usize> = (0..weights.len()).filter(|&t| weights[t] > 0.0).collect();

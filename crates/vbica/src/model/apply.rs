@@ -11,7 +11,7 @@ use super::fitted::Model;
 use crate::assignment::{Assigned, Parameters, most_likely};
 use crate::data::Rows;
 use crate::kind::Scoring;
-use crate::{Data, Error, Shape};
+use crate::{Data, Error};
 
 /// Rows are handed to the clusters, and to threads, this many at a time.
 pub(super) const PART: usize = 2048;
@@ -183,10 +183,9 @@ impl Model {
                 ln + unit_change(row)
             }
         };
-        let is_unmixed = self.shape() == Shape::Square && !rows.has_gaps;
         Ok(Inference {
             log_density: rows.list.iter().zip(ln_normalisers).map(density).collect(),
-            exact: scoring == Scoring::Density && (self.density_is_exact() || is_unmixed),
+            exact: scoring == Scoring::Density && self.density_is_exact(),
             outlier: outlier.into(),
             cluster,
             probabilities,

@@ -11,17 +11,21 @@ use crate::assignment::Lines;
 use crate::cluster::{Cluster, Gaussian, Source};
 use crate::data::Rows;
 use crate::independent::kind::Independent;
-use crate::independent::posterior::Posterior;
+use crate::independent::posterior::{Analyser, Posterior};
 use crate::kind::{Doubt, Kind, Scoring};
 use crate::plan::Context;
 use crate::unmix::{Bell, log_densities};
 use crate::{NoiseModel, Shape};
 
-/// Complete rows are unmixed and scored exactly. Everything else is left to independent clusters
-/// with negligible noise.
+/// Noise is negligible if every source's variance is this many times the noise in its estimate.
+const CLEAN: f64 = 1e4;
+
+/// Complete rows are unmixed and scored exactly. Everything else is left to the independent
+/// clusters that stand for these, and so is every row once refining has given them noise.
 #[derive(Clone, Debug)]
 pub(crate) struct Noiseless {
     pub(super) independent: Independent,
+    is_clean: bool,
     exact: OnceLock<Vec<Exact>>,
 }
 
@@ -55,7 +59,9 @@ impl Exact {
 
 impl Noiseless {
     pub(crate) fn new(posterior: Posterior) -> Self {
+        let is_clean = |own: &Analyser| own.signal_to_noise().iter().all(|&ratio| ratio > CLEAN);
         Self {
+            is_clean: posterior.clusters.iter().all(is_clean),
             independent: Independent { posterior },
             exact: OnceLock::new(),
         }
@@ -112,7 +118,8 @@ impl Kind for Noiseless {
 
     fn scores(&self, context: &Context, rows: &Rows, scoring: Scoring) -> Lines {
         let exact = self.exact(context);
-        if scoring == Scoring::Bound || exact.iter().any(|own| own.ln_determinant.is_nan()) {
+        let is_singular = exact.iter().any(|own| own.ln_determinant.is_nan());
+        if scoring == Scoring::Bound || !self.is_clean || is_singular {
             return self.independent.scores(context, rows, scoring);
         }
         let recorded = rows.recorded();
@@ -126,7 +133,7 @@ impl Kind for Noiseless {
     }
 
     fn sources(&self, context: &Context, rows: &Rows, c: usize) -> Array2<f64> {
-        if rows.has_gaps {
+        if rows.has_gaps || !self.is_clean {
             self.independent.sources(context, rows, c)
         } else {
             self.exact(context)[c].sources(&rows.recorded())

@@ -2,7 +2,7 @@
 
 use approx::assert_abs_diff_eq;
 use ndarray::{Array2, Axis, s};
-use vbica::{Fit, Model, Note, Shape};
+use vbica::{Data, Fit, Model, Note, Options, Refinement, Shape};
 
 use crate::{cluster, counts, fit, has_note, normal, skewed};
 
@@ -84,4 +84,23 @@ fn the_density_is_that_of_the_sources_over_the_volume_of_the_mixing() {
         let expected = (density(0) * density(1) / volume).ln();
         assert_abs_diff_eq!(found.log_density[t], expected, epsilon = 1e-8);
     }
+}
+
+#[test]
+fn refining_a_square_model_on_noisy_rows_raises_their_density() {
+    let rows = cluster(400, 2, &[0.0; 4], 6);
+    let half = rows.slice(s![..;2, ..]).to_owned();
+    let model = fit(&half, |options| {
+        (options.clusters, options.shape) = (Some(1), Shape::Square)
+    })
+    .model;
+    let density = |model: &Model| model.apply(rows.view()).unwrap().log_density.sum();
+    let mut refinement = Refinement::new(model.clone(), &Options::default());
+    for _ in 0..500 {
+        let statistics = refinement.candidate().statistics(Data::new(rows.view()));
+        if refinement.step(&statistics.unwrap()).unwrap() {
+            break;
+        }
+    }
+    assert!(density(&refinement.model()) > density(&model));
 }
