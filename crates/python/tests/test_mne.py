@@ -82,8 +82,8 @@ def test_annotated_and_rejected_spans_do_not_reach_the_fit(raw: mne.io.BaseRaw) 
     for each in raw, wild:
         each.set_annotations(mne.Annotations([10], [2], ["BAD_movement"]))
     expected = abs(fit_ica(raw, random_state=0).get_components())
-    options: dict[str, Any]
-    for options in {}, {"reject": {"eeg": 0.01}, "reject_by_annotation": False}:
+    ways: list[dict[str, Any]] = [{}, {"reject": {"eeg": 0.01}, "reject_by_annotation": False}]
+    for options in ways:
         found = fit_ica(wild, random_state=0, **options)
         assert found.n_samples_ == SAMPLES - 200
         np.testing.assert_allclose(abs(found.get_components()), expected, atol=0.03)
