@@ -58,6 +58,12 @@ pub(crate) trait Kind: Debug + Send + Sync {
     /// Each row's log density in each cluster, in standardised units.
     fn scores(&self, context: &Context, rows: &Rows, scoring: Scoring) -> Lines;
 
+    /// Each row's log density in a cluster that the fit has not seen, if the priors were learned
+    /// and so say where one may lie.
+    fn unseen_scores(&self, _: &Rows) -> Option<Vec<f64>> {
+        None
+    }
+
     /// Rows × sources: the sources of cluster `c`, as they are described.
     fn sources(&self, context: &Context, rows: &Rows, c: usize) -> Array2<f64>;
 

@@ -46,6 +46,15 @@ fn seen_by(law: &Law, mut points: Points, sweeps: usize) -> (Points, Distances) 
     (points, distances)
 }
 
+/// Each point's log density in one cluster.
+fn score(law: &Law, points: &Points, sweeps: usize) -> Vec<f64> {
+    if points.censored.is_empty() {
+        return law.scores(points, &law.distances(points));
+    }
+    let (points, distances) = seen_by(law, points.clone(), sweeps);
+    law.scores(&points, &distances)
+}
+
 impl Elliptical {
     /// Reads the clusters that a model file describes in this way.
     pub(crate) fn read(
@@ -128,18 +137,14 @@ impl Kind for Elliptical {
             Parameters::AtMeans
         };
         let points = Points::new(&self.space, rows, parameters);
-        let score = |law: &Law| {
-            if points.censored.is_empty() {
-                return law.scores(&points, &law.distances(&points));
-            }
-            let (points, distances) = seen_by(
-                law,
-                points.clone(),
-                if scoring == Scoring::Rough { 1 } else { SWEEPS },
-            );
-            law.scores(&points, &distances)
-        };
-        self.ellipses.laws(parameters).iter().map(score).collect()
+        let sweeps = if scoring == Scoring::Rough { 1 } else { SWEEPS };
+        let laws = self.ellipses.laws(parameters);
+        laws.iter().map(|law| score(law, &points, sweeps)).collect()
+    }
+
+    fn unseen_scores(&self, rows: &Rows) -> Option<Vec<f64>> {
+        let points = Points::new(&self.space, rows, Parameters::AtMeans);
+        Some(score(&self.ellipses.unseen_law()?, &points, SWEEPS))
     }
 
     fn sources(&self, context: &Context, rows: &Rows, c: usize) -> Array2<f64> {

@@ -14,6 +14,8 @@ use crate::data::Moments;
 /// With a free common shape, this makes the ridge three times the columns over the rows. Filling
 /// errors are flat from about two to four.
 const RIDGE: f64 = 12.0;
+/// An unseen cluster may have any volume, so its tails are the heaviest that have a variance.
+const UNSEEN_TAILS: f64 = 3.0;
 /// A cluster with less weight than this has no moments to speak of.
 const NO_ROWS: f64 = 1e-9;
 
@@ -64,6 +66,20 @@ impl Ellipses {
             .iter()
             .map(|cluster| cluster.law(self.tails, parameters))
             .collect()
+    }
+
+    /// The law of a row from a cluster that has no rows yet: its centre is drawn from the centres'
+    /// prior, and its shape is the common one.
+    pub(super) fn unseen_law(&self) -> Option<Law> {
+        let common = &self.shapes.scatter / self.shapes.freedom;
+        let (precision, ln_spread) = invert(&(common + &self.centres.covariance))?;
+        Some(Law {
+            mean: self.centres.mean.clone(),
+            precision,
+            ln_determinant: -ln_spread,
+            doubt: 0.0,
+            freedom: UNSEEN_TAILS,
+        })
     }
 
     /// The law under which cluster `c` fills gaps.

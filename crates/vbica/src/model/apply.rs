@@ -84,6 +84,24 @@ impl Model {
         self.assignment.assign(scores, rows, parameters)
     }
 
+    /// Log densities that also allow for a cluster that the fit has not seen, which weighs as much
+    /// as one row. New subjects or batches often form such clusters.
+    fn with_unseen(&self, rows: &Rows, mut densities: Vec<f64>) -> Vec<f64> {
+        let seen: f64 = self.assignment.concentrations().0.iter().sum();
+        let (ln_unseen, ln_seen) = (-seen.ln_1p(), -seen.recip().ln_1p());
+        let parts = densities.par_chunks_mut(PART).enumerate();
+        parts.for_each(|(index, densities)| {
+            if let Some(unseen) = self.kind.unseen_scores(&rows.part(part(index, rows))) {
+                let mut either = [
+                    densities.iter().map(|ln| ln + ln_seen).collect(),
+                    unseen.iter().map(|ln| ln + ln_unseen).collect(),
+                ];
+                densities.copy_from_slice(&math::simd::softmax_across(&mut either));
+            }
+        });
+        densities
+    }
+
     pub(super) fn assign_roughly(&self, values: ArrayView2<f64>) -> Result<Assigned, Error> {
         Ok(self.assign(&self.rows(Data::new(values))?, Scoring::Rough))
     }
@@ -129,6 +147,10 @@ impl Model {
             ln_normalisers,
             ..
         } = self.assign(&rows, scoring);
+        let ln_normalisers = match scoring {
+            Scoring::Density => self.with_unseen(&rows, ln_normalisers),
+            _ => ln_normalisers,
+        };
         let (count, unit_change) = (rows.list.len(), rows.unit_changes());
         let cluster: Vec<usize> = (0..count).map(|t| most_likely(&probabilities, t)).collect();
         let probabilities = Array2::from_shape_fn((count, probabilities.len()), move |(t, c)| {

@@ -3,7 +3,7 @@
 use ndarray::{Array2, Axis, s};
 use vbica::{Data, Model, Options, Refinement, Statistics};
 
-use crate::{cluster, counts, fit, stack, two_clusters};
+use crate::{cluster, counts, fit, normal, stack, two_clusters};
 
 #[test]
 fn the_exact_density_integrates_to_one_and_a_gap_to_its_marginal() {
@@ -33,6 +33,17 @@ fn the_exact_density_integrates_to_one_and_a_gap_to_its_marginal() {
         .log_density[0]
         .exp();
     assert!((densities.row(400).sum() * step / marginal - 1.0).abs() < 0.01);
+}
+
+#[test]
+fn rows_between_elliptical_clusters_keep_the_density_of_an_unseen_one() {
+    let rows = stack(&[normal((300, 2), 1) - 20.0, normal((300, 2), 2) + 20.0]);
+    let model = fit(&rows, |options| options.shape = vbica::Shape::Elliptical).model;
+    let found = model.apply(Array2::zeros((1, 2)).view()).unwrap();
+    // The fitted clusters are 28 deviations away. At its centre, a two-dimensional Student-t has
+    // the density 1 / (2π √|Σ|), and here Σ has the eigenvalues 800 + 2 and 2, the weight being 1 / 603.
+    let expected = -(603.0 * std::f64::consts::TAU * (802.0_f64 * 2.0).sqrt()).ln();
+    assert!((found.log_density[0] - expected).abs() < 0.2, "{found:?}");
 }
 
 #[test]

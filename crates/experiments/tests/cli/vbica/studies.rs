@@ -166,7 +166,7 @@ fn the_visual_fields_form_clusters_that_spare_healthy_eyes() {
     // The best of 72 Gaussian mixtures scores −143.6, by scripts/held_out_baselines.py. Fits of
     // this model differ by a nat or two between seeds, so a loss of four is a fault.
     assert!(
-        summary["held_out"]["mean_log_density"].as_f64().unwrap() > -126.0,
+        summary["held_out"]["mean_log_density"].as_f64().unwrap() > -125.0,
         "{}",
         summary["held_out"]
     );
