@@ -96,9 +96,13 @@ impl<'a> Search<'a> {
         // Columns that rise together lose by being warped one at a time, so all are tried at once.
         if let Some(logs) = warping::logarithms(&space, rows).filter(|_| options.parts.warping) {
             let bound =
-                |space| rough(space, ROUGH_COUNTS[2], &mut random.clone()).map(|fit| fit.bound);
+                |space, count| rough(space, count, &mut random.clone()).map(|fit| fit.bound);
             let least = JOINT_GAIN * rows.weight * logs.warps.iter().flatten().count() as f64;
-            if bound(&logs) > bound(&space).map(|plain| plain + least) {
+            let plain = bound(&space, ROUGH_COUNTS[2]);
+            // If one cluster of logarithms beats several of the plain values, those were only skew.
+            if bound(&logs, 1) > plain
+                || bound(&logs, ROUGH_COUNTS[2]) > plain.map(|plain| plain + least)
+            {
                 space = logs;
             }
         }
