@@ -7,10 +7,11 @@
 //! ```
 //! use ndarray::Array2;
 //! use ndarray_rand::rand::{SeedableRng, rngs::StdRng};
-//! use ndarray_rand::{RandomExt, rand_distr::Exp1};
+//! use ndarray_rand::{RandomExt, rand_distr::StandardNormal};
 //!
 //! // Two groups of rows, far apart.
-//! let mut rows = Array2::<f64>::random_using((400, 2), Exp1, &mut StdRng::seed_from_u64(0));
+//! let mut random = StdRng::seed_from_u64(0);
+//! let mut rows = Array2::<f64>::random_using((400, 2), StandardNormal, &mut random);
 //! rows.slice_mut(ndarray::s![..150, 0]).mapv_inplace(|x| x + 30.0);
 //!
 //! let fit = vbica::fit(vbica::Data::new(rows.view()), &vbica::Options::default(), 0, &vbica::Silent)?;

@@ -118,14 +118,13 @@ fn a_marker_is_whole_wherever_it_falls() {
 #[test]
 fn an_axis_of_whole_numbers_has_no_tick_between_them() {
     let panel = Panel::new("").with(Series::line([(1.0, 10.0), (3.0, 90.0)]));
-    let has_half = |panel| {
-        Figure::new("")
-            .panel(panel)
-            .render()
-            .svg
-            .contains("\n1.5\n")
+    let labels_up_to_3 = |panel| -> Vec<f64> {
+        let svg = Figure::new("").panel(panel).render().svg;
+        let numbers = svg.lines().filter_map(|line| line.parse().ok());
+        numbers.filter(|&number| number <= 3.0).collect()
     };
-    assert!(has_half(panel.clone()) && !has_half(panel.whole_x()));
+    assert!(labels_up_to_3(panel.clone()).len() > 3);
+    assert_eq!(labels_up_to_3(panel.whole_x()), [1.0, 2.0, 3.0]);
 }
 
 fn awkward_value() -> impl Strategy<Value = f64> {
