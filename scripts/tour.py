@@ -27,7 +27,9 @@ def run(commands: str, program: Path, folder: Path) -> str:
     for line in commands.splitlines():
         first, *rest = shlex.split(line, comments=True)
         if first != "pip":
-            command = [program, *rest] if first == "varmix" else [sys.executable, ROOT / rest[0]]
+            command: list[str | Path] = (
+                [program, *rest] if first == "varmix" else [sys.executable, ROOT / rest[0]]
+            )
             output += subprocess.check_output(command, cwd=folder, encoding="utf-8")
     return output
 

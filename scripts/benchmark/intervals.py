@@ -26,7 +26,7 @@ def _covered(bench: Bench, family: str, seed: int) -> Figures:
     _, out = bench.once("vbica", "fit", bench.folder / "gaps.csv", "--draws", DRAWS)
 
     def filled(path: Path) -> Floats:
-        return pd.read_csv(path, index_col="name").to_numpy(float)[hidden]
+        return np.asarray(pd.read_csv(path, index_col="name").to_numpy()[hidden], float)
 
     errors = truth[hidden] - filled(out / "imputed.csv")
     draws = np.stack([filled(path) for path in (out / "draws").iterdir()]) - truth[hidden]

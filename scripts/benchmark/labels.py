@@ -53,7 +53,7 @@ def _varmix(bench: Bench, table: Table) -> Figures:
         pd.DataFrame(new).add_prefix("x").to_csv(test, index=False)
         _, out = bench.once("vbica", "fit", train, "--labels", "label")
         _, out = bench.once("vbica", "apply", out / "model.npz", test)
-        return pd.read_csv(out / "rows.csv")["predicted"].to_numpy(str)
+        return np.asarray(pd.read_csv(out / "rows.csv")["predicted"], str)
 
     return {
         "all": _accuracy(table, 1, classify),
