@@ -21,6 +21,8 @@ pub(crate) struct Goal {
     pub(crate) steps: usize,
     /// A bound to beat. The climb is given up once that looks out of reach.
     pub(crate) target: f64,
+    /// Whether rows may still be far from the clusters where they will end.
+    pub(crate) rows_travel: bool,
 }
 
 #[derive(Clone)]
@@ -167,7 +169,8 @@ impl<'a> Run<'a> {
         while steps < goal.steps && !self.stopped() {
             // Rows change cluster early on, so full passes get rarer; one more confirms the end.
             let settled = ascent.pace() <= self.nats(goal.tolerance);
-            let full = settled || (ascent.steps() >= 4 && ascent.steps().is_power_of_two());
+            let is_due = ascent.steps() >= 4 && ascent.steps().is_power_of_two();
+            let full = settled || (goal.rows_travel && is_due);
             let (before, proposal) = (
                 self.bound,
                 self.posterior

@@ -236,6 +236,8 @@ pub(crate) fn finish<'a>(run: &mut Run<'a>, all_rows: Option<&'a Rows<'a>>) -> u
         tolerance: plan.options.tolerance,
         steps: usize::MAX,
         target: f64::NEG_INFINITY,
+        // The step to all the rows has just scored each of them under every cluster.
+        rows_travel: all_rows.is_none(),
     });
     if plan.options.parts.polish && !run.stopped() {
         polish::polish(run);

@@ -70,6 +70,7 @@ impl<'a> Search<'a> {
             tolerance: Self::tolerance(&self.run),
             steps,
             target,
+            rows_travel: true,
         }
     }
 
