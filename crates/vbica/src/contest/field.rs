@@ -181,6 +181,8 @@ impl<'a> Field<'a> {
         // Noise is all that independent clusters have and square ones lack.
         let rival = leader(entries.iter()).map(|leader| (leader.shape(), leader.score));
         if self.offers(Shape::Independent) && rival.is_none_or(|rival| rival.0 != Shape::Square) {
+            // Only a first climb from the ladder's groups foretells where the moves will end.
+            let rival = rival.filter(|_| !groupings.is_empty());
             let least = rival.map_or(f64::NEG_INFINITY, |rival| {
                 rival.1 - GAIN_OF_MOVES.0 - GAIN_OF_MOVES.1 * self.rows.weight
             });

@@ -89,3 +89,16 @@ fn each_kind_of_cluster_wins_on_its_own_kind_of_data() {
     assert_eq!(shape(&normal((150, 4), 9).dot(&mixing)), Shape::Elliptical);
     assert_eq!(shape(&skewed(2000, 4, 10).dot(&mixing)), Shape::Square);
 }
+
+#[test]
+fn a_poor_start_does_not_hand_the_fit_to_a_worse_shape() {
+    let rows = stack(&[
+        cluster(250, 4, &[6.0, 0.0, 0.0, 0.0], 1),
+        cluster(250, 3, &[0.0, 6.0, 0.0, 0.0], 2),
+        cluster(250, 2, &[0.0, 0.0, 6.0, 0.0], 3),
+    ]);
+    let free = fit(&rows, |_| {});
+    let from_one = fit(&rows, |options| options.initial_clusters = Some(1));
+    assert_eq!(from_one.model.shape(), Shape::Independent);
+    assert!((from_one.evidence_bound - free.evidence_bound).abs() < 5.0);
+}
