@@ -1,11 +1,10 @@
 //! A scene as PNG: its SVG, drawn by resvg.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashMap;
 use std::slice;
 use std::sync::{Arc, LazyLock};
 
-use png::Compression;
 use resvg::tiny_skia::{PixmapMut, Transform};
 use resvg::usvg::fontdb::{Database, Source};
 use resvg::usvg::{Node, Options, Tree};
@@ -20,6 +19,8 @@ use super::svg::{ROOT, UNITS, elements};
 const SCALE: f64 = 2.0;
 /// Image pixels per unit of the SVG.
 const PER_UNIT: f32 = (SCALE / UNITS) as f32;
+/// Rows drawn at a time. Fresh memory for a whole picture would cost more than the drawing.
+const STRIP_ROWS: usize = 128;
 
 static EMBEDDED: LazyLock<Arc<Database>> = LazyLock::new(|| {
     let mut fonts = Database::new();
@@ -94,48 +95,62 @@ impl Scene {
 
     fn encode(&self, layers: &[Layer]) -> Vec<u8> {
         let (width, height) = pixel(self.size);
-        let mut canvas = vec![[u8::MAX; 4]; width * height];
-        // resvg would need four image decoders for these, and they are pixels already.
-        for picture in &self.pictures {
-            stretch(picture, &mut canvas, width);
-        }
-        for layer in layers {
-            layer.draw(&mut canvas, width);
-        }
-        encode_png(&canvas, width, Compression::Fast)
+        let (mut strip, mut rgb) = (Vec::new(), Vec::new());
+        encode_png((width, height), &mut |write| {
+            for top in (0..height).step_by(STRIP_ROWS) {
+                strip.clear();
+                strip.resize(width * STRIP_ROWS.min(height - top), [u8::MAX; 4]);
+                // resvg would need four image decoders for these, and they are pixels already.
+                for picture in &self.pictures {
+                    stretch(picture, &mut strip, width, top);
+                }
+                for layer in layers {
+                    layer.draw(&mut strip, width, top);
+                }
+                rgb.clear();
+                rgb.extend(strip.iter().map(|&[r, g, b, _]| [r, g, b]));
+                write(rgb.as_flattened());
+            }
+        })
     }
 }
 
 impl Layer<'_> {
-    fn draw(&self, canvas: &mut [[u8; 4]], width: usize) {
+    /// Draws what reaches into the `strip` of rows that starts at `top`.
+    fn draw(&self, strip: &mut [[u8; 4]], width: usize, top: usize) {
         match *self {
             Self::Copies(sprite, places) => {
                 for (x, y) in places.iter().copied().map(pixel) {
-                    sprite.stamp(canvas, width, (x as i32, y as i32));
+                    sprite.stamp(strip, width, (x as i32, y as i32 - top as i32));
                 }
             }
             Self::Whole(node) => {
-                let Some(layer) = node.abs_layer_bounding_box() else {
+                let (rows, top) = (strip.len() / width, top as f32);
+                let Some(layer) = node.abs_layer_bounding_box().filter(|layer| {
+                    layer.bottom() * PER_UNIT >= top - 1.0
+                        && layer.top() * PER_UNIT <= top + rows as f32 + 1.0
+                }) else {
                     return;
                 };
-                let rows = canvas.len() / width;
                 let mut canvas =
-                    PixmapMut::from_bytes(canvas.as_flattened_mut(), width as u32, rows as u32)
-                        .expect("the canvas matches its size, which is not zero");
-                let place = Transform::from_scale(PER_UNIT, PER_UNIT);
+                    PixmapMut::from_bytes(strip.as_flattened_mut(), width as u32, rows as u32)
+                        .expect("the strip matches its size, which is not zero");
+                let place = Transform::from_scale(PER_UNIT, PER_UNIT).post_translate(0.0, -top);
                 resvg::render_node(node, place.pre_translate(layer.x(), layer.y()), &mut canvas);
             }
         }
     }
 }
 
-fn stretch(picture: &Picture, canvas: &mut [[u8; 4]], stride: usize) {
+fn stretch(picture: &Picture, strip: &mut [[u8; 4]], stride: usize, strip_top: usize) {
     let (left, top) = pixel((picture.area.left, picture.area.top));
     let (right, bottom) = pixel((picture.area.right, picture.area.bottom));
-    let columns = Vec::from_iter((0..right - left).map(|x| x * picture.columns / (right - left)));
-    for (y, line) in canvas.chunks_mut(stride).enumerate().take(bottom).skip(top) {
+    let columns = (0..right - left).map(|x| x * picture.columns / (right - left));
+    let columns = LazyCell::new(|| Vec::from_iter(columns));
+    let lines = (strip_top..).zip(strip.chunks_mut(stride));
+    for (y, line) in lines.filter(|(y, _)| (top..bottom).contains(y)) {
         let row = &picture.pixels[(y - top) * picture.rows() / (bottom - top) * picture.columns..];
-        for (pixel, &column) in line.iter_mut().skip(left).zip(&columns) {
+        for (pixel, &column) in line.iter_mut().skip(left).zip(&*columns) {
             *pixel = [row[column].0, row[column].1, row[column].2, u8::MAX];
         }
     }

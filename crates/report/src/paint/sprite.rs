@@ -85,9 +85,8 @@ impl Sprite {
         let own_rows = self.pixels.pixels().chunks(self.pixels.width() as usize);
         let rows = canvas.chunks_mut(width).skip(skipped(top));
         for (row, own) in rows.zip(own_rows.skip(skipped(-top))) {
-            let under = row.get_mut(skipped(left)..).unwrap_or_default();
-            let pairs = under.iter_mut().zip(own.get(skipped(-left)..).unwrap_or_default());
-            for (under, over) in pairs.filter(|pair| pair.1.alpha() > 0) {
+            let under = row.iter_mut().skip(skipped(left));
+            for (under, over) in under.zip(own.iter().skip(skipped(-left))) {
                 let clear = u16::from(u8::MAX - over.alpha());
                 for (under, over) in under
                     .iter_mut()

@@ -1,11 +1,8 @@
 //! A scene as SVG.
 
-use std::iter::repeat_n;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
-
-use png::Compression;
 
 use super::encode::encode_png;
 use super::scene::{Anchor, Picture, Point, Scene, Shape};
@@ -136,11 +133,12 @@ fn image_element(picture: &Picture) -> String {
         }
     };
     let (across, down) = (block(columns), block(rows));
-    let lines = picture.pixels.chunks(columns).map(|row| {
-        let line = row.iter().flat_map(|c| repeat_n([c.0, c.1, c.2, u8::MAX], across));
-        Vec::from_iter(line).repeat(down)
+    let png = encode_png((columns * across, rows * down), &mut |write| {
+        for row in picture.pixels.chunks(columns) {
+            let line = row.iter().flat_map(|c| [c.0, c.1, c.2].repeat(across));
+            write(&Vec::from_iter(line).repeat(down));
+        }
     });
-    let png = encode_png(&Vec::from_iter(lines.flatten()), columns * across, Compression::Default);
     let (x, y) = units((picture.area.left, picture.area.top));
     let (width, height) = units((picture.area.width(), picture.area.height()));
     format!(
