@@ -128,7 +128,7 @@ impl Element {
             Class::Signed => labels.push(&self.signed(raw).to_string()),
             Class::Unsigned => labels.push(&self.bits(raw).to_string()),
             Class::Bytes => {
-                let text = str::from_utf8(raw).map_or_else(|_| decode_text(raw), Into::into);
+                let text = decode_text(raw);
                 labels.push(text.trim_end_matches('\0'));
             }
             Class::Unicode => {

@@ -111,7 +111,7 @@ impl Reader<'_> {
             FileKind::Text => {
                 let text = Text::new(input, options.encoding.as_deref())?;
                 let table = self.text(&text);
-                match text.detected()? {
+                match text.as_western()? {
                     Some((text, warning)) => with_warnings(self.text(&text), vec![warning]),
                     None => table,
                 }

@@ -2,14 +2,16 @@
 
 use std::cell::Cell;
 
-use encoding_rs::{Encoding, UTF_8};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
-use crate::encoding::detected;
 use crate::error::{Parsed, quoted};
 use crate::input::{Input, Stream, read_whole, unreadable};
 use crate::limits::MAX_LINE_BYTES;
 
-/// So many words show how a detected encoding was read.
+/// The detector is slow, and is sure long before it has seen this much.
+const BYTES_TO_DETECT: usize = 1 << 20;
+/// So many words show how an encoding reads.
 const WORDS_SHOWN: usize = 5;
 const EXAMPLES: &str = "such as windows-1252, windows-1250, macintosh or shift_jis";
 /// The byte-order mark.
@@ -57,15 +59,36 @@ impl Text {
         ))
     }
 
-    /// If the file has turned out not to be UTF-8, the same in its likeliest encoding, and a warning.
-    pub(super) fn detected(&self) -> Parsed<Option<(Self, String)>> {
+    /// If the file has turned out not to be UTF-8, the same as Windows-1252, and a warning.
+    ///
+    /// It is refused if the detector prefers another encoding. That guess is not followed, since
+    /// the same bytes are often sound in both: `£` in one is `Ł` in another.
+    pub(super) fn as_western(&self) -> Parsed<Option<(Self, String)>> {
         if !self.is_foreign.get() {
             return Ok(None);
         }
         let bytes = read_whole(self.input.stream()?)?;
-        let encoding = detected(&bytes);
-        let text = Self::decoded(&bytes, encoding)?;
-        let (mut lines, mut line) = (text.lines()?, String::new());
+        let text = Self::decoded(&bytes, WINDOWS_1252)?;
+        let western = text.first_foreign_words()?;
+        let likeliest = detected(&bytes);
+        if likeliest != WINDOWS_1252 {
+            let other = Self::decoded(&bytes, likeliest)?.first_foreign_words()?;
+            return Err(format!(
+                "the file is not UTF-8, so name its encoding: --encoding windows-1252 gives \
+                 {western}, and --encoding {} gives {other}",
+                likeliest.name()
+            ));
+        }
+        let warning = format!(
+            "the file is not UTF-8 and was read as windows-1252, which gives {western}; \
+             if that is misspelt, name its --encoding, {EXAMPLES}"
+        );
+        Ok(Some((text, warning)))
+    }
+
+    /// The first cells that are not ASCII, and their line, as a message shows them.
+    fn first_foreign_words(&self) -> Parsed<String> {
+        let (mut lines, mut line) = (self.lines()?, String::new());
         while line.is_ascii() {
             line.clear();
             if !lines.append_next(&mut line)? {
@@ -75,15 +98,8 @@ impl Text {
         // Related encodings agree on many letters, so one word may be right by chance.
         let cells = line.split([',', ';', '\t', '|']);
         let words = cells.filter(|cell| !cell.is_ascii()).take(WORDS_SHOWN);
-        let warning = format!(
-            "the file is not UTF-8 and was read as {}, which gives {} on line {}; \
-             if that is misspelt, name its --encoding, {EXAMPLES}",
-            encoding.name(),
-            Vec::from_iter(words.map(quoted)).join(", "),
-            lines.count
-        );
-        drop(lines);
-        Ok(Some((text, warning)))
+        let words = Vec::from_iter(words.map(quoted)).join(", ");
+        Ok(format!("{words} on line {}", lines.count))
     }
 
     pub(super) fn lines(&self) -> Parsed<Lines<'_>> {
@@ -98,6 +114,13 @@ impl Text {
             is_foreign: &self.is_foreign,
         })
     }
+}
+
+fn detected(bytes: &[u8]) -> &'static Encoding {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    let end = Encoding::ascii_valid_up_to(bytes) + BYTES_TO_DETECT;
+    detector.feed(&bytes[..end.min(bytes.len())], end >= bytes.len());
+    detector.guess(None, Utf8Detection::Allow)
 }
 
 fn named(label: &str) -> Parsed<&'static Encoding> {

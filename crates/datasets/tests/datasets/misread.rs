@@ -2,7 +2,7 @@
 
 use datasets::{Reason, Table};
 
-use crate::files::{numbers, read, refused};
+use crate::files::{numbers, read, refused, try_read};
 
 #[track_caller]
 pub(crate) fn warns(table: &Table, words: &[&str]) {
@@ -249,7 +249,7 @@ fn text_that_was_guarded_against_spreadsheets_comes_back_whole() {
 }
 
 #[test]
-fn older_encodings_are_detected_or_named_and_read() {
+fn older_encodings_are_refused_by_name_and_read_when_named() {
     use encoding_rs::{GBK, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251};
     for (encoding, names) in [
         (WINDOWS_1250, "Długość ciała,Szerokość źrenicy"),
@@ -258,10 +258,9 @@ fn older_encodings_are_detected_or_named_and_read() {
         (GBK, "样品的长度,样品的重量和体积"),
     ] {
         let bytes = [&encoding.encode(names).0, &b"\n1,2\n3,4\n"[..]].concat();
-        let detected = read(&bytes, "");
-        assert_eq!(detected.names.join(","), names);
-        let shown = format!("`{}` on line 1", names.replace(',', "`, `"));
-        warns(&detected, &[encoding.name(), &shown, "--encoding"]);
+        let (name, words) = (encoding.name(), names.replace(',', "`, `"));
+        let advice = format!("--encoding {name} gives `{words}` on line 1");
+        refused(&bytes, "", &[&advice]);
         let table = read(&bytes, &format!("encoding = '{}'", encoding.name()));
         assert_eq!(table.names.join(","), names);
         assert!(table.warnings.is_empty());
@@ -290,18 +289,22 @@ fn western_names_and_units_keep_the_letters_that_the_release_gave_them() {
     assert_eq!(Vec::from_iter(names.split('|').filter(misread)), [""; 0]);
 }
 
-/// One such sign in a whole file is too little for the detector to go by.
+/// These bytes are letters in other encodings, however often they occur.
 #[test]
-fn a_lone_sign_is_shown_as_it_was_read_and_the_encoding_can_be_named() {
-    for name in ["µg/L", "µV", "cm³", "Price £", "± SD", "Ø mm"] {
-        let text = format!("id,{name},b\n1,2,3\n4,5,6\n");
-        let file = encoding_rs::WINDOWS_1252.encode(&text).0;
-        let detected = read(&file, "");
-        warns(
-            &detected,
-            &[&detected.names[1], "--encoding", "windows-1252"],
-        );
-        assert_eq!(read(&file, "encoding = 'windows-1252'").names[1], name);
+fn western_signs_are_never_read_as_letters_of_another_encoding() {
+    for name in ["dose µg", "µV", "cm³", "cost £", "mean ±", "Ø mm", "naïve"] {
+        for lines in [1, 50] {
+            let text = format!("label,b\n{}", format!("{name},2\n").repeat(lines));
+            let file = encoding_rs::WINDOWS_1252.encode(&text).0;
+            let advice = format!("--encoding windows-1252 gives `{name}` on line 2");
+            match try_read(&file, "") {
+                Ok(table) => assert_eq!(table.text[0].cells.get(0), name),
+                Err(error) => assert!(error.to_string().contains(&advice), "{error}"),
+            }
+            let named = read(&file, "encoding = 'windows-1252'");
+            assert_eq!(named.text[0].cells.get(0), name);
+            assert_eq!(datasets::decode_text(&file), text);
+        }
     }
 }
 
