@@ -97,6 +97,14 @@ def test_a_group_that_is_too_small_for_a_task_is_named(classes: Any) -> None:
         draw_tasks(features, labels, 5, ways=3, groups=np.where(labels < 2, "tiny", "large"))
 
 
+def test_the_default_draw_uses_small_groups(classes: Any) -> None:
+    features, labels = task_of(classes, np.arange(9))
+    groups = np.array(["pair", "pair", "one", "other", *["large"] * 5])[labels]
+    tasks = draw_tasks(features, labels, 50, groups=groups, random_state=0)
+    drawn = {frozenset(labels[tasks[[task]].rows].tolist()) for task in range(50)}
+    assert drawn == {frozenset(own) for own in ([0, 1], [2, 3], range(4, 9))}
+
+
 def test_dask_makes_the_same_choices(model: LDCC, classes: Any, pool: list[Task]) -> None:
     with Client(processes=False, n_workers=1, dashboard_address=None):
         bag = dask.bag.from_sequence(pool, npartitions=4)

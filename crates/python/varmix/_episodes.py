@@ -19,7 +19,7 @@ def draw_tasks(
     y: ArrayLike,
     count: int = 1000,
     *,
-    ways: int | tuple[int, int] = (5, 10),
+    ways: int | tuple[int, int] | None = None,
     shots: int = 16,
     groups: ArrayLike | None = None,
     random_state: Seed = None,
@@ -30,8 +30,9 @@ def draw_tasks(
     ----------
     X, y : the items' features and class labels
     count : int
-    ways : int, or the fewest and the most
-        Classes in a task.
+    ways : int, or the fewest and the most, optional
+        Classes in a task. By default 5 to 10, or all those of a smaller group; classes that are
+        alone in their groups are then drawn together.
     shots : int
         Items of each class. A smaller class gives all that it has.
     groups : array of shape (n_items,), optional
@@ -58,8 +59,10 @@ def draw_tasks(
     codes, first = renumbered(group * len(items._class_names) + items._class)
     items._class_names = [items._class_names[code] for code in items._class[first]]
     items._class = codes
-    fewest, most = ways if isinstance(ways, tuple | list) else (ways, ways)
-    sizes = assignments({"count": count, "min_ways": fewest, "max_ways": most, "shots": shots})
+    sizes, fewest = assignments({"count": count, "shots": shots}), 2
+    if ways is not None:
+        fewest, most = ways if isinstance(ways, tuple | list) else (ways, ways)
+        sizes += assignments({"min_ways": fewest, "max_ways": most})
     labels = list(zip(group.tolist(), codes.tolist(), strict=True))
     try:
         rows, task = _native.draw_tasks(labels, sizes, seed_from(random_state))
@@ -69,7 +72,7 @@ def draw_tasks(
     if items._groups is not None:
         names = items._groups[1]
         small = np.flatnonzero(np.isin(np.bincount(group[first]), range(1, fewest)))
-        if len(small):
+        if len(small) == 1 or (len(small) and ways is not None):
             warnings.warn(
                 f"These groups have fewer than {fewest} classes, so no task is drawn from them: "
                 f"{', '.join(str(names[code]) for code in small)}. "

@@ -198,7 +198,7 @@ impl Themes {
             random,
         );
         let (mut items, mut themes) = (Vec::new(), Vec::new());
-        for _ in 0..random.random_range(sampling.min_ways..=sampling.max_ways) {
+        for _ in 0..random.random_range(sampling.fewest_ways()..=sampling.max_ways) {
             let theme = categorical(&phi, random);
             let theta = dirichlet(self.alpha.row(theme), random);
             for white in normals((sampling.shots, self.means.ncols()), random).rows() {

@@ -14,6 +14,9 @@ const MOST_TASKS: usize = 1_000_000_000;
 /// Where the tasks' streams begin, clear of those that fits use.
 const FIRST_STREAM: u64 = 0x7A5C << 48;
 
+/// The paper's fewest classes in a task.
+const USUAL_WAYS: usize = 5;
+
 /// How many tasks to draw, and of what size. The defaults of ways and shots are the paper's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,8 +24,10 @@ const FIRST_STREAM: u64 = 0x7A5C << 48;
 pub struct Sampling {
     /// The number of tasks.
     pub count: usize,
-    /// The fewest classes in a task.
-    pub min_ways: usize,
+    /// The fewest classes in a task; a smaller group is then left out. With `None` it is five, but
+    /// a smaller group gives all its classes, and those that are alone in theirs are drawn together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_ways: Option<usize>,
     /// The most classes in a task.
     pub max_ways: usize,
     /// Items of each class. A class with fewer gives all that it has.
@@ -35,7 +40,7 @@ impl Default for Sampling {
     fn default() -> Self {
         Self {
             count: 1000,
-            min_ways: 5,
+            min_ways: None,
             max_ways: 10,
             shots: 16,
             within_groups: true,
@@ -48,7 +53,7 @@ impl Sampling {
     pub fn new(count: usize, ways: usize, shots: usize) -> Self {
         Self {
             count,
-            min_ways: ways,
+            min_ways: Some(ways),
             max_ways: ways,
             shots,
             within_groups: true,
@@ -62,13 +67,23 @@ impl Sampling {
             (1..=MOST_TASKS).contains(&self.count),
             &format!("from 1 to {MOST_TASKS}"),
         )?;
-        require("min_ways", self.min_ways > 0, "at least 1")?;
+        require("min_ways", self.fewest_ways() > 0, "at least 1")?;
         require(
             "max_ways",
-            self.max_ways >= self.min_ways,
-            &format!("at least `min_ways`, {}", self.min_ways),
+            self.max_ways >= self.fewest_ways(),
+            &format!("at least `min_ways`, {}", self.fewest_ways()),
         )?;
         require("shots", self.shots > 0, "at least 1")
+    }
+
+    /// The fewest classes in a task, where there are enough.
+    pub(super) fn fewest_ways(&self) -> usize {
+        self.min_ways.unwrap_or(USUAL_WAYS)
+    }
+
+    /// The fewest classes from which a task is drawn. One alone leaves nothing to tell apart.
+    pub fn classes_needed(&self) -> usize {
+        self.min_ways.unwrap_or(2)
     }
 
     /// The random stream of one task of one sequence.
@@ -103,14 +118,19 @@ impl Sampler {
                 .collect(),
             false => vec![(0..pool.classes().len()).collect()],
         };
+        if sampling.min_ways.is_none() {
+            let alone = groups.extract_if(.., |classes| classes.len() == 1);
+            let together = alone.flatten().collect();
+            groups.push(together);
+        }
         let (largest, ways) = (
             groups.iter().map(Vec::len).max().unwrap_or(0),
-            sampling.min_ways,
+            sampling.classes_needed(),
         );
         if largest < ways {
-            let (holder, remedy) = match groups.len() {
-                0 | 1 => ("there are", ""),
-                _ => ("the largest group has", ", or set `within_groups` to false"),
+            let (holder, remedy) = match largest == pool.classes().len() {
+                true => ("there are", ""),
+                false => ("the largest group has", ", or set `within_groups` to false"),
             };
             let message = format!(
                 "is {ways}, but {holder} only {largest} classes to draw from; lower it{remedy}"
@@ -148,14 +168,12 @@ impl Sampler {
     /// replacement.
     pub fn draw(&self, task: usize, mut take: impl FnMut(usize, &mut dyn Iterator<Item = usize>)) {
         let Sampling {
-            min_ways,
-            max_ways,
-            shots,
-            ..
+            max_ways, shots, ..
         } = self.sampling;
         let mut random = Sampling::stream(self.seed, self.sequence, task);
         let group = &self.groups[random.random_range(0..self.groups.len())];
-        let ways = random.random_range(min_ways..=max_ways.min(group.len()));
+        let fewest = self.sampling.fewest_ways().min(group.len());
+        let ways = random.random_range(fewest..=max_ways.min(group.len()));
         for position in index::sample(&mut random, group.len(), ways) {
             let rows = &self.pool.classes()[group[position]].rows;
             let chosen = index::sample(&mut random, rows.len(), shots.min(rows.len()));

@@ -25,13 +25,17 @@ fn task(sampler: &Sampler, index: usize) -> Vec<(usize, BTreeSet<usize>)> {
 
 #[test]
 fn tasks_have_distinct_classes_of_one_group_and_distinct_items_of_each() {
-    let sampler = Sampler::new(pool(), Sampling::default(), 1, 0).unwrap();
+    let mut sampling = Sampling::default();
+    sampling.min_ways = Some(5);
+    let sampler = Sampler::new(pool(), sampling, 1, 0).unwrap();
     let (mut ways, mut met) = (BTreeSet::new(), BTreeSet::new());
     for classes in (0..300).map(|index| task(&sampler, index)) {
         let numbers: BTreeSet<usize> = classes.iter().map(|(class, _)| *class).collect();
         assert_eq!(numbers.len(), classes.len());
         assert!(
-            numbers.iter().all(|&class| class < 12) || numbers.iter().all(|&class| class >= 12)
+            [0..12, 12..18]
+                .iter()
+                .any(|group| numbers.iter().all(|class| group.contains(class)))
         );
         for (class, rows) in &classes {
             assert_eq!(rows.len(), if *class == 0 { 3 } else { 16 });
@@ -44,6 +48,23 @@ fn tasks_have_distinct_classes_of_one_group_and_distinct_items_of_each() {
         (ways, met, sampler.unused_classes()),
         ((5..=10).collect(), (0..18).collect(), 2)
     );
+}
+
+#[test]
+fn by_default_a_small_group_gives_all_its_classes_and_lone_classes_go_together() {
+    let pool = Pool::from_labels(
+        ["a", "a", "a", "a", "a", "b", "c", "c", "c", "d", "e", "e"]
+            .into_iter()
+            .zip(["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11"]),
+    );
+    let sampler = Sampler::new(pool, Sampling::default(), 1, 0).unwrap();
+    let classes = |index| BTreeSet::from_iter(task(&sampler, index).into_iter().map(|own| own.0));
+    let expected = [&[0, 1, 2, 3, 4][..], &[5, 9], &[6, 7, 8], &[10, 11]];
+    assert_eq!(
+        BTreeSet::from_iter((0..100).map(classes)),
+        expected.map(|own| own.iter().copied().collect()).into()
+    );
+    assert_eq!(sampler.unused_classes(), 0);
 }
 
 #[test]

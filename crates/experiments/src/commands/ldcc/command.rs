@@ -132,7 +132,7 @@ pub(crate) enum Command {
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Sizes {
-    /// Classes in a drawn task [default: 5 to 10]
+    /// Classes in a drawn task [default: 5 to 10, or all those of a smaller group]
     #[arg(long, value_name = "N")]
     ways: Option<u32>,
     /// Items of each class in a drawn task [default: 16]

@@ -74,8 +74,8 @@ impl TaskFile {
             )?),
             (None, Some(sampling)) => Layout::Drawn(sampler(run, path, &items, sampling)?),
             (None, None) => {
-                run.warn(format!(
-                    "{} has no `task` labels, so all of it is one task.",
+                run.note(format!(
+                    "{} has no `task` labels, so all of it is one task",
                     name(path)
                 ));
                 // Classes of one name in different groups are different classes.
@@ -241,7 +241,7 @@ impl TaskFile {
 fn sampler(run: &Run, path: &Path, items: &Items, mut sampling: Sampling) -> Result<Sampler> {
     let pool = items.pool();
     let classes = pool.classes().len();
-    let largest = match sampling.within_groups {
+    let largest = match sampling.within_groups && sampling.min_ways.is_some() {
         true => pool
             .groups()
             .iter()
@@ -250,8 +250,9 @@ fn sampler(run: &Run, path: &Path, items: &Items, mut sampling: Sampling) -> Res
             .unwrap_or(classes),
         false => classes,
     };
-    if largest < sampling.min_ways {
-        let asked = std::mem::replace(&mut sampling.min_ways, largest);
+    let asked = sampling.classes_needed();
+    if largest < asked {
+        sampling.min_ways = Some(largest);
         run.warn(format!(
             "{}: a task can draw on only {largest} classes, not {asked}.",
             name(path)
@@ -267,7 +268,7 @@ fn sampler(run: &Run, path: &Path, items: &Items, mut sampling: Sampling) -> Res
         /// More names than this would bury the advice.
         const NAMED: usize = 50;
         let mut small = sampler.pool().groups();
-        small.retain(|(_, classes)| classes.len() < sampling.min_ways);
+        small.retain(|(_, classes)| classes.len() < sampling.classes_needed());
         let mut names: Vec<String> = small
             .iter()
             .take(NAMED)
@@ -278,7 +279,7 @@ fn sampler(run: &Run, path: &Path, items: &Items, mut sampling: Sampling) -> Res
             "{}: {unused} classes are never drawn, because their groups have fewer than {} classes: {}. \
              Lower --ways (`sample.min_ways`), or set `sample.within_groups` to false.",
             name(path),
-            sampling.min_ways,
+            sampling.classes_needed(),
             names.join(", ")
         ));
     }

@@ -1,6 +1,6 @@
 //! From a file of labelled classes to the items to train on.
 
-use super::{class_table, fitted};
+use super::{class_lines, class_table, fitted};
 use crate::support::Sandbox;
 
 const NAMES: &str = "--class intent --group domain";
@@ -68,6 +68,27 @@ fn select_on_classes_picks_from_the_tasks_that_draw_lists() {
             .iter()
             .all(|item| items.rows.contains(item) && item[1].starts_with("g1/"))
     );
+}
+
+#[test]
+fn select_draws_on_small_groups_and_takes_one_target_without_a_warning() {
+    let sandbox = fitted_on_classes();
+    let small: String = [100, 101, 102]
+        .map(|class| class_lines(&format!("small,{class}"), class, 6, 0))
+        .concat();
+    sandbox.write("pool.csv", class_table(0..1) + &small);
+    sandbox.write("target.csv", format!("group,class,x,y,z\n{small}"));
+    let said = sandbox
+        .ldcc("select fit/model.npz target.csv pool.csv --count 1 --out chosen")
+        .succeeds()
+        .stderr;
+    assert!(
+        said.contains("one task") && !said.contains("warning"),
+        "{said}"
+    );
+    let items = sandbox.csv("chosen/selected_items.csv");
+    assert_eq!(items.rows.len(), 3 * 6);
+    assert!(items.rows.iter().all(|item| item[1].starts_with("small/")));
 }
 
 #[test]
@@ -147,7 +168,7 @@ fn select_tries_its_choice_and_names_the_groups_that_it_could_not_draw_from() {
     sandbox.write("pool.csv", class_table(0..2) + small);
     sandbox.write("target.csv", class_table(1..2));
     let finished = sandbox
-        .ldcc("select fit/model.npz target.csv pool.csv --pool-tasks 20 --count 3 --out s")
+        .ldcc("select fit/model.npz target.csv pool.csv --ways 5 --pool-tasks 20 --count 3 --out s")
         .succeeds();
     assert!(finished.stderr.contains("fewer than 5 classes: `tiny`."));
     let trial = sandbox.csv("s/trial.csv");
