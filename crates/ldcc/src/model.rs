@@ -169,7 +169,7 @@ impl Model {
 
     /// This model with the fingerprint of what it now holds.
     pub(crate) fn fingerprinted(mut self) -> Self {
-        let of_domain = match &self.domain {
+        let mut of_distances: Vec<f64> = match &self.domain {
             Domain::Tuned(tuned) => {
                 let weights = [tuned.tuning.offset, tuned.tuning.spread_weight];
                 tuned
@@ -182,7 +182,8 @@ impl Model {
             }
             Domain::Fixed(fixed) => fixed.summaries.mean.to_vec(),
         };
-        self.fingerprint = self.fingerprint_with(&of_domain);
+        of_distances.extend(self.contrast.factors.iter().flatten());
+        self.fingerprint = self.fingerprint_with(&of_distances);
         self
     }
 

@@ -50,8 +50,8 @@ impl Note {
                 format!("The items have only {found} principal components, not {asked}.")
             }
             Self::DominantFeature(feature) => format!(
-                "Over 99.9% of the variance lies in {}, which will decide the themes and \
-                 `contrast` alone; bring the features to comparable units, or leave it out.",
+                "Over 99.9% of the variance lies in {}, which will decide the themes \
+                 alone; bring the features to comparable units, or leave it out.",
                 listed(&[*feature], names)
             ),
             Self::Counters(features) => format!(

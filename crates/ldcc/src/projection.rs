@@ -70,26 +70,6 @@ impl Projection {
         Ok(Self { centre, basis })
     }
 
-    /// [`Self::fit`] to two numbers of components, from one decomposition where that gives the same.
-    pub(crate) fn fit_both(
-        items: ArrayView2<f64>,
-        first: usize,
-        second: usize,
-    ) -> Result<(Self, Self)> {
-        if items.ncols() > MOST_FEATURES_DECOMPOSED && first != second {
-            return Ok((Self::fit(items, first)?, Self::fit(items, second)?));
-        }
-        let Self { centre, basis } = Self::fit(items, first.max(second))?;
-        let leading = |count: usize| Self {
-            centre: centre.clone(),
-            basis: basis
-                .slice(s![.., ..count.min(basis.ncols())])
-                .as_standard_layout()
-                .into_owned(),
-        };
-        Ok((leading(first), leading(second)))
-    }
-
     /// The point that maps to the origin.
     pub fn centre(&self) -> ArrayView1<'_, f64> {
         self.centre.view()

@@ -17,6 +17,9 @@ use crate::summary::{
 
 pub(super) fn write_distances(file: &mut Writer, contrast: &Contrast, domain: &Domain) {
     write_projection(file, "geometry", &contrast.projection);
+    if let Some(factors) = &contrast.factors {
+        file.array("geometry_factors", factors.view());
+    }
     file.array("geometry_damping", contrast.damping.view());
     file.number("geometry_variance", contrast.item_variance);
     file.number("geometry_deviation", contrast.task_deviation);
@@ -70,7 +73,12 @@ pub(super) fn read_contrast(
     let in_range = damping.iter().all(|factor| (1e-6..=1.0).contains(factor));
     require("geometry_damping", in_range, "is not from 1e-6 to 1")?;
     let item_variance = read_positive(file, "geometry_variance")?;
+    let factors = file
+        .has("geometry_factors")
+        .then(|| file.shaped("geometry_factors", &[features]))
+        .transpose()?;
     Ok(Contrast {
+        factors,
         projection,
         damping,
         item_variance,

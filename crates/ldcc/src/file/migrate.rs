@@ -11,7 +11,7 @@ use crate::census::Census;
 use crate::error::{Error, Result};
 use crate::parameters::Parameters;
 use crate::projection::Projection;
-use crate::summary::{COMPONENTS, Contrast, Domain, TunedDomain};
+use crate::summary::{Contrast, Domain, TunedDomain};
 use crate::tasks::Tasks;
 
 /// Items that stand in for the training data of a model of format 1.
@@ -48,12 +48,7 @@ pub(super) fn distances_of_format_1(
     let tasks = Tasks::drawn(items.view(), 1, |_, task| {
         task.push_class(0, 0..items.nrows())
     })?;
-    let contrast = Contrast::learn(
-        items.view(),
-        Projection::fit(items.view(), COMPONENTS)?,
-        &tasks,
-        &Silent,
-    )?;
+    let contrast = Contrast::learn_unscaled(items.view(), &tasks, &Silent)?;
     let mut census = Census::of(&tasks, &Silent)?;
     // Nothing says which items were of one class, so each stands for a class of its own.
     census.classes = census.classes[0].chunks(1).map(<[usize]>::to_vec).collect();

@@ -75,6 +75,7 @@ impl Model {
             ("alpha_limit", self.parameters.alpha_limit.is_some()),
             ("default_metric", self.default_metric.is_some()),
             ("domain_auc", validation.is_some()),
+            ("geometry_factors", self.contrast.factors.is_some()),
             ("theme_curve", self.confidence.is_some()),
         ];
         let present = parts.into_iter().filter(|(_, is_there)| *is_there);

@@ -4,15 +4,17 @@
 //! classes are the same if they share an item, or if their means are as close as two halves of
 //! one class and closer than two classes of one task, which are known to differ.
 
+use std::cmp::max_by_key;
 use std::collections::{HashMap, HashSet};
 
 use math::Monitor;
-use ndarray::{Array1, ArrayView2};
+use ndarray::{Array1, ArrayView2, Zip};
 
 use crate::error::{Result, proceed};
 use crate::grouping::fingerprint;
 use crate::image_theme::Moments;
 use crate::options::Covariance;
+use crate::summary::Scaling;
 use crate::tasks::{Task, Tasks};
 
 /// Tasks from which the limit on the gap between means is learned.
@@ -130,21 +132,53 @@ fn moments(features: ArrayView2<f64>, rows: &[usize]) -> Moments {
     )
 }
 
-/// The squared distance between two means, scaled so that for samples of one class its expected
-/// value is that class's variance, whatever their sizes.
-fn gap(a: &Moments, b: &Moments) -> f64 {
-    let square: f64 = a
-        .mean
-        .iter()
-        .zip(&b.mean)
-        .map(|(a, b)| (a - b) * (a - b))
-        .sum();
+/// The squared distance between two means, with each feature times its factor. It is scaled so that
+/// for samples of one class its expected value is that class's variance, whatever their sizes.
+fn gap(a: &Moments, b: &Moments, factors: &Array1<f64>) -> f64 {
+    let square = Zip::from(&a.mean)
+        .and(&b.mean)
+        .and(factors)
+        .fold(0.0, |sum, a, b, factor| sum + ((a - b) * factor).powi(2));
     square / (a.weight.recip() + b.weight.recip())
+}
+
+/// The [`gap`] below which two classes are the same, and how many classes' halves are that close.
+fn limit(features: ArrayView2<f64>, tasks: &[Task], factors: &Array1<f64>) -> (f64, usize) {
+    let (mut same, mut different) = (Vec::new(), Vec::new());
+    for task in tasks {
+        let classes: Vec<Moments> = task
+            .classes()
+            .map(|(_, rows)| moments(features, rows))
+            .collect();
+        for (class, (_, rows)) in task.classes().enumerate() {
+            let partners = classes[class + 1..].iter().take(PARTNERS);
+            different.extend(partners.map(|other| gap(&classes[class], other, factors)));
+            if rows.len() > 1 {
+                let (left, right) = rows.split_at(rows.len() / 2);
+                same.push(gap(
+                    &moments(features, left),
+                    &moments(features, right),
+                    factors,
+                ));
+            }
+        }
+    }
+    let limit = match (
+        quantile(&mut same, 1.0 - FALSE_MATCHES),
+        quantile(&mut different, FALSE_MATCHES),
+    ) {
+        (Some(same), Some(different)) => (same * different).sqrt().min(different),
+        (None, Some(different)) => different / 4.0,
+        (same, None) => same.unwrap_or(0.0),
+    };
+    (limit, same.iter().filter(|&&gap| gap < limit).count())
 }
 
 /// Numbers the classes that have been taken, and knows them again by their features.
 struct Recogniser<'a> {
     features: ArrayView2<'a, f64>,
+    /// The units in which means are compared.
+    factors: Array1<f64>,
     /// Classes with a smaller [`gap`] are the same.
     limit: f64,
     /// False where equal items occur in different classes, as with a few discrete features.
@@ -158,26 +192,25 @@ struct Recogniser<'a> {
 impl<'a> Recogniser<'a> {
     fn new(pool: &Tasks<'a>) -> Result<Self> {
         let (features, sample) = (pool.features, pool.sample(SAMPLE_TASKS));
-        let (mut same, mut different) = (Vec::new(), Vec::new());
+        let tasks = (0..sample.count())
+            .map(|index| sample.get(index))
+            .collect::<Result<Vec<_>>>()?;
+        let classes: Vec<&[usize]> = tasks
+            .iter()
+            .flat_map(Task::classes)
+            .map(|(_, rows)| rows)
+            .collect();
+        // Units count only where they help to know a class again, as those of pixels do.
+        let [standardised, given] = [true, false].map(|standardise| {
+            let factors = Scaling::learn(features, &classes, standardise).factors;
+            let (limit, recognised) = limit(features, &tasks, &factors);
+            (factors, limit, recognised)
+        });
+        let (factors, limit, _) = max_by_key(given, standardised, |(.., recognised)| *recognised);
         let (mut items, mut ambiguous) = (0, 0);
-        for index in 0..sample.count() {
-            let task = sample.get(index)?;
-            let classes: Vec<Moments> = task
-                .classes()
-                .map(|(_, rows)| moments(features, rows))
-                .collect();
+        for task in &tasks {
             let mut class_of_item = HashMap::new();
             for (class, (_, rows)) in task.classes().enumerate() {
-                different.extend(
-                    classes[class + 1..]
-                        .iter()
-                        .take(PARTNERS)
-                        .map(|other| gap(&classes[class], other)),
-                );
-                if rows.len() > 1 {
-                    let (left, right) = rows.split_at(rows.len() / 2);
-                    same.push(gap(&moments(features, left), &moments(features, right)));
-                }
                 for &row in rows {
                     items += 1;
                     ambiguous += usize::from(
@@ -189,17 +222,10 @@ impl<'a> Recogniser<'a> {
                 }
             }
         }
-        let limit = match (
-            quantile(same, 1.0 - FALSE_MATCHES),
-            quantile(different, FALSE_MATCHES),
-        ) {
-            (Some(same), Some(different)) => (same * different).sqrt().min(different),
-            (None, Some(different)) => different / 4.0,
-            (same, None) => same.unwrap_or(0.0),
-        };
         let trusts_items = ambiguous as f64 <= FALSE_MATCHES * items as f64;
         Ok(Self {
             features,
+            factors,
             limit,
             trusts_items,
             known: Vec::new(),
@@ -227,7 +253,7 @@ impl<'a> Recogniser<'a> {
             if number.is_none() && *compared < self.known.len() {
                 let class = moments(self.features, rows);
                 let gaps = (*compared..self.known.len().min(MOST_COMPARED))
-                    .map(|known| (gap(&class, &self.known[known]), known));
+                    .map(|known| (gap(&class, &self.known[known], &self.factors), known));
                 let closest = gaps.min_by(|a, b| a.0.total_cmp(&b.0));
                 *number = closest
                     .filter(|(gap, _)| *gap < self.limit)
@@ -261,7 +287,7 @@ impl<'a> Recogniser<'a> {
     }
 }
 
-fn quantile(mut values: Vec<f64>, share: f64) -> Option<f64> {
+fn quantile(values: &mut [f64], share: f64) -> Option<f64> {
     values.sort_by(f64::total_cmp);
     values.get((share * values.len() as f64) as usize).copied()
 }

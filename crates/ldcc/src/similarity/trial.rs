@@ -31,7 +31,7 @@ pub struct Trial {
     pub accuracy: f64,
     /// Against training on as many random tasks of the pool.
     pub over_random: Gain,
-    /// Against the raw features, with no training.
+    /// Against no training, on all the features in the units that the fit chose.
     pub over_untrained: Gain,
 }
 
@@ -99,7 +99,7 @@ impl Model {
             return Ok(None);
         };
         monitor.begin("trial", 1 + RANDOM_SELECTIONS as u64);
-        let projection = &self.contrast.projection;
+        let projection = self.contrast.components();
         let components = projection.apply(exam.items.view())?;
         let trained_on = |tasks: Tasks| {
             proceed(monitor)?;
@@ -135,7 +135,7 @@ impl Model {
         let usual =
             rest.iter().fold(first.clone(), |sum, marks| sum + marks) / at_random.len() as f64;
         let luck = variance_of_mean(at_random.iter().map(mean));
-        let untrained = exam.marks((&exam.items - &exam.items.row(0)).view());
+        let untrained = exam.marks(self.contrast.scaled(exam.items.view()).view());
         Ok(Some(Trial {
             accuracy: mean(&own),
             over_random: exam.gain(&own - &usual, luck),

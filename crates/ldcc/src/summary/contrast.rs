@@ -1,4 +1,5 @@
-//! The vector that `contrast` compares. It does not use the themes.
+//! The vector that `contrast` compares. It does not use the themes, and sees the features in the
+//! units that were tuned for `domain`.
 //!
 //! `contrast` works on *damped* components. A few leading ones hold much of an embedding's variance
 //! and would decide every distance, so each is shrunk towards the variance of the last one kept.
@@ -7,8 +8,8 @@
 use math::{Monitor, Uncounted, linalg};
 use ndarray::{Array1, Array2, ArrayView2, Axis, aview1, s};
 
-use super::Describe;
 use super::blocks::{CALIBRATION_TASKS, push_symmetric};
+use super::{Describe, Scaling};
 use crate::error::Result;
 use crate::image_theme::Moments;
 use crate::options::Covariance;
@@ -31,32 +32,64 @@ const PLACE_WEIGHT: f64 = 0.1;
 /// What `contrast` keeps of the training tasks.
 #[derive(Clone, Debug)]
 pub(crate) struct Contrast {
-    /// From the features to their leading components.
+    /// What each centred feature is multiplied by. Stored models may have none.
+    pub(crate) factors: Option<Array1<f64>>,
+    /// The centre of the features as given, and the leading components of the scaled ones.
     pub(crate) projection: Projection,
     /// What each of those is multiplied by.
     pub(crate) damping: Array1<f64>,
-    /// The total variance of the items.
+    /// The total variance of the scaled items.
     pub(crate) item_variance: f64,
     /// The deviation of a typical task's damped components.
     pub(crate) task_deviation: f64,
 }
 
 impl Contrast {
-    /// `items` are a sample of those of `tasks`, and `projection` gives their leading components.
+    /// `items` are a sample of those of `tasks`. It sees them in the units of `scaling`.
     pub(crate) fn learn(
         items: ArrayView2<f64>,
-        projection: Projection,
+        scaling: &Scaling,
         tasks: &Tasks,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
+        let scaled = (&items - &scaling.centre) * &scaling.factors;
+        let mut contrast = Self::of_items(scaled.view())?;
+        contrast.projection.centre =
+            &contrast.projection.centre / &scaling.factors + &scaling.centre;
+        contrast.factors = Some(scaling.factors.clone());
+        contrast.calibrated(tasks, monitor)
+    }
+
+    /// The same on the features as given, as the vectors of models of format 1 were made.
+    pub(crate) fn learn_unscaled(
+        items: ArrayView2<f64>,
+        tasks: &Tasks,
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
+        Self::of_items(items)?.calibrated(tasks, monitor)
+    }
+
+    /// One that has seen items, but no task yet.
+    fn of_items(items: ArrayView2<f64>) -> Result<Self> {
+        let projection = Projection::fit(items, COMPONENTS)?;
         let item_variance =
             Moments::of_all(items, Covariance::Diagonal).total_scatter() / items.nrows() as f64;
         let variances = projection.apply(items)?.var_axis(Axis(0), 0.0);
         // The last component of narrow data may have no variance at all.
         let level = variances[variances.len() - 1].max(item_variance / items.ncols() as f64);
         let damping = variances.mapv(|variance| (level / variance).min(1.0).powf(DAMPING / 2.0));
+        Ok(Self {
+            factors: None,
+            projection,
+            damping,
+            item_variance,
+            task_deviation: 0.0,
+        })
+    }
+
+    fn calibrated(self, tasks: &Tasks, monitor: &dyn Monitor) -> Result<Self> {
         let (damped, sample) = (
-            projection.apply(tasks.features)? * &damping,
+            self.components().apply(tasks.features)? * &self.damping,
             tasks.sample(CALIBRATION_TASKS),
         );
         let describe = |task: &Task, out: &mut Vec<f64>| {
@@ -72,15 +105,31 @@ impl Contrast {
             sum += wave.iter().flatten().sum::<f64>()
         })?;
         Ok(Self {
-            projection,
-            damping,
-            item_variance,
             task_deviation: sum / sample.count() as f64,
+            ..self
         })
     }
 
+    /// From the features as given to the leading components. Its basis is not orthonormal.
+    pub(crate) fn components(&self) -> Projection {
+        let mut components = self.projection.clone();
+        if let Some(factors) = &self.factors {
+            components.basis *= &factors.view().insert_axis(Axis(1));
+        }
+        components
+    }
+
+    /// All the features of `items`, centred and scaled.
+    pub(crate) fn scaled(&self, items: ArrayView2<f64>) -> Array2<f64> {
+        let mut scaled = &items - &self.projection.centre;
+        if let Some(factors) = &self.factors {
+            scaled *= factors;
+        }
+        scaled
+    }
+
     pub(crate) fn describer(&self, features: ArrayView2<f64>) -> Result<Describe<'_>> {
-        let damped = self.projection.apply(features)? * &self.damping;
+        let damped = self.components().apply(features)? * &self.damping;
         Ok(Box::new(move |task, out| {
             self.describe(gather(damped.view(), &task.items), task, out)
         }))

@@ -1,4 +1,4 @@
-//! The units in which `domain` sees the features, and where a task or a class lies in them.
+//! The units in which `domain` and `contrast` see the features, and where a task or a class lies in them.
 
 use ndarray::{Array1, ArrayView2, Zip};
 

@@ -114,23 +114,22 @@ pub fn fit(
     check_size(&widest, tasks)?;
     let components = options.components.or(is_too_wide.then_some(COMPONENTS));
     monitor.begin("principal components", 1);
-    let (leading, projection) = Projection::fit_both(
-        sample.items.view(),
-        COMPONENTS,
-        components.unwrap_or(COMPONENTS),
-    )?;
-    let contrast = Contrast::learn(sample.items.view(), leading, tasks, monitor)?;
-    let found = projection.basis.ncols();
-    if is_too_wide {
-        notes.push(Note::Reduced {
-            features,
-            components: found,
-        });
-    } else if let Some(asked) = components.filter(|&asked| found < asked) {
-        notes.push(Note::FewComponents { found, asked });
+    let contrast = Contrast::learn(sample.items.view(), &domain.scaling, tasks, monitor)?;
+    let projection = components
+        .map(|count| Projection::fit(sample.items.view(), count))
+        .transpose()?;
+    if let Some((asked, projection)) = components.zip(projection.as_ref()) {
+        let found = projection.basis.ncols();
+        if is_too_wide {
+            notes.push(Note::Reduced {
+                features,
+                components: found,
+            });
+        } else if found < asked {
+            notes.push(Note::FewComponents { found, asked });
+        }
     }
 
-    let projection = components.map(|_| projection);
     let training = Training {
         options: &options,
         partition: partition.as_ref(),

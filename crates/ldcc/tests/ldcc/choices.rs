@@ -80,6 +80,25 @@ fn the_features_units_do_not_change_the_distance_but_spoil_the_cosine() {
 }
 
 #[test]
+fn the_features_units_change_neither_the_selection_nor_its_trial() {
+    let features = grouped(40, 4, 1.0);
+    let [first, second] = [3, 7].map(|large| {
+        let mut mixed = features.clone();
+        mixed.column_mut(large).mapv_inplace(|x| 1e3 * x + 5e4);
+        let (tasks, target) = (pool(&mixed, 0..37), pool(&mixed, 37..40));
+        let model = fit(&tasks, false);
+        let comparison = model
+            .compare(&target, &tasks, Question::Helps, None, &Silent)
+            .unwrap();
+        let chosen = comparison.select(5, 0.5, &Silent).unwrap();
+        let trial = comparison.trial(&chosen, 0, &Silent).unwrap().unwrap();
+        (comparison.distances(&Silent).unwrap(), chosen.tasks, trial)
+    });
+    assert_close(first.0.view(), second.0.view(), 1e-7);
+    assert_eq!((first.1, first.2), (second.1, second.2));
+}
+
+#[test]
 fn units_are_kept_where_the_small_features_are_noise() {
     let mut features = grouped(40, 4, 1.0);
     features

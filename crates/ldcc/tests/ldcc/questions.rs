@@ -1,7 +1,7 @@
 //! The default distances of the two questions, and stored vectors.
 
 use ldcc::{Error, Metric, Model, Note, Question, Silent, Task, Tasks, Vectors};
-use ndarray::Array2;
+use ndarray::{Array2, s};
 use ndarray_rand::rand::Rng;
 use ndarray_rand::rand_distr::StandardNormal;
 
@@ -35,16 +35,23 @@ fn fitted(tasks: &Tasks) -> Model {
 
 #[test]
 fn contrast_goes_by_the_labels_and_domain_by_the_items() {
-    let features = corners();
-    let tasks = relabelled(&features, 20);
-    let model = fitted(&tasks);
-    let distances = |question| {
-        let comparison = model.compare(&tasks, &tasks, question, None, &Silent);
-        comparison.unwrap().distances(&Silent).unwrap()
+    let distances = |width: usize| {
+        let features = corners().slice_move(s![.., ..width]);
+        let tasks = relabelled(&features, 20);
+        let model = fitted(&tasks);
+        [Question::SameKind, Question::Helps].map(|question| {
+            let comparison = model.compare(&tasks, &tasks, question, None, &Silent);
+            comparison.unwrap().distances(&Silent).unwrap()
+        })
     };
-    let (kind, helps) = (distances(Question::SameKind), distances(Question::Helps));
+    let [kind, helps] = distances(4);
     assert!(kind[[0, 1]] < 1e-9 && kind[[0, 2]] > 1e-3);
+    // Standardised, the two features of noise count too, but the labels still decide.
+    let (alike, unlike) = (helps.slice(s![0, ..;2]), helps.slice(s![0, 1..;2]));
+    assert!(alike.iter().all(|near| unlike.iter().all(|far| near < far)));
+
     // Without noise the summaries are diag(4, −5) and diag(−5, 4), at a cosine of −40 / 41.
+    let [_, helps] = distances(2);
     assert!((helps[[0, 1]] - (2.0 + 80.0 / 41.0)).abs() < 0.1);
     assert!(helps[[0, 2]] < 0.1);
 }

@@ -154,14 +154,16 @@ fn the_penalty_trades_rank_against_repeats() {
 
 #[test]
 fn a_pool_that_numbers_every_tasks_classes_alike_still_avoids_repeats() {
-    // Many items a class, so that tasks seldom share one; then few, in classes that overlap.
-    for (size, spread) in [(2000, 0.3), (6, 1.5)] {
+    // Many items a class, so that tasks seldom share one; then few, in classes that overlap; then
+    // many again, with one feature in other units.
+    for (size, spread, unit) in [(2000, 0.3, 1.0), (6, 1.5, 1.0), (2000, 0.3, 1e3)] {
         let mut random = math::random(5, 0);
         let centres =
             Array2::from_shape_simple_fn((60, 16), || random.sample::<f64, _>(StandardNormal));
-        let features = Array2::from_shape_fn((60 * size, 16), |(row, d)| {
+        let mut features = Array2::from_shape_fn((60 * size, 16), |(row, d)| {
             centres[[row / size, d]] + spread * random.sample::<f64, _>(StandardNormal)
         });
+        features.column_mut(0).mapv_inplace(|value| value * unit);
         let names: Vec<String> = (0..60 * size).map(|row| (row / size).to_string()).collect();
         let sampler = Sampler::new(
             Pool::from_labels(names.iter().map(|name| ("", &name[..]))),

@@ -71,6 +71,15 @@ fn a_model_of_format_2_and_its_vectors_give_their_distances() {
 }
 
 #[test]
+fn a_model_of_format_3_without_factors_agrees_with_the_vectors_that_it_stored() {
+    let sandbox = with_fixtures();
+    let (model, stored) = ("format_3/model.npz", "format_3/vectors_contrast.npz");
+    let recorded = distances(&sandbox, &format!("{model} {stored} {stored}"));
+    let found = distances(&sandbox, &format!("{model} tasks.csv {stored}"));
+    assert_same(&found, &recorded, 1e-6);
+}
+
+#[test]
 fn a_model_of_format_2_gives_its_themes() {
     let sandbox = with_fixtures();
     sandbox
