@@ -11,6 +11,9 @@ use crate::limits::MAX_LINE_BYTES;
 
 /// The detector is slow, and is sure long before it has seen this much.
 const BYTES_TO_DETECT: usize = 1 << 20;
+/// Windows-1252's signs of units and money: €, £, §, °, ±, ², ³, µ and ×. Standing alone they say
+/// nothing of the language, and the detector would take them for letters.
+const SIGNS: &[u8] = b"\x80\xA3\xA7\xB0\xB1\xB2\xB3\xB5\xD7";
 /// So many words show how an encoding reads.
 const WORDS_SHOWN: usize = 5;
 const EXAMPLES: &str = "such as windows-1252, windows-1250, macintosh or shift_jis";
@@ -119,8 +122,11 @@ impl Text {
 fn detected(bytes: &[u8]) -> &'static Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     let end = Encoding::ascii_valid_up_to(bytes) + BYTES_TO_DETECT;
-    detector.feed(&bytes[..end.min(bytes.len())], end >= bytes.len());
-    detector.guess(None, Utf8Detection::Allow)
+    let runs = bytes[..end.min(bytes.len())].chunk_by(|a, b| a.is_ascii() == b.is_ascii());
+    for run in runs.filter(|run| !matches!(run, [byte] if SIGNS.contains(byte))) {
+        detector.feed(run, false);
+    }
+    detector.guess(None, Utf8Detection::Deny)
 }
 
 fn named(label: &str) -> Parsed<&'static Encoding> {

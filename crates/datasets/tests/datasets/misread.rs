@@ -289,10 +289,27 @@ fn western_names_and_units_keep_the_letters_that_the_release_gave_them() {
     assert_eq!(Vec::from_iter(names.split('|').filter(misread)), [""; 0]);
 }
 
+#[test]
+fn signs_of_units_and_money_need_no_flag() {
+    for name in [
+        "dose µg",
+        "µV",
+        "cells/mm³",
+        "cost £",
+        "mean ± SD (°C)",
+        "Größe µm",
+    ] {
+        let file = format!("{name},b\n1,2\n3,4\n");
+        let table = read(&encoding_rs::WINDOWS_1252.encode(&file).0, "");
+        assert_eq!(table.names[0], name);
+        warns(&table, &[name, "windows-1252"]);
+    }
+}
+
 /// These bytes are letters in other encodings, however often they occur.
 #[test]
-fn western_signs_are_never_read_as_letters_of_another_encoding() {
-    for name in ["dose µg", "µV", "cm³", "cost £", "mean ±", "Ø mm", "naïve"] {
+fn western_letters_are_never_read_as_those_of_another_encoding() {
+    for name in ["Ø mm", "naïve"] {
         for lines in [1, 50] {
             let text = format!("label,b\n{}", format!("{name},2\n").repeat(lines));
             let file = encoding_rs::WINDOWS_1252.encode(&text).0;
