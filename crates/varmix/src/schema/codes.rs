@@ -35,7 +35,7 @@ pub(super) fn find(values: &Values) -> Codes {
     let mut codes = Codes::default();
     let mut candidates: Vec<_> = low.chain(high).collect();
     // A scale may end at a customary number, as 1 to 7 does. Those that touch it are real.
-    while values.without(&candidates).len() >= 2 && !candidates.is_empty() {
+    while !candidates.is_empty() && values.len() >= candidates.len() + 2 {
         let real = values.without(&candidates);
         let (least, most) = real.range();
         let spacing = (most - least) / (real.len() - 1) as f64;

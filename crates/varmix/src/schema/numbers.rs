@@ -23,7 +23,7 @@ const COUNTED: &[&str] = &["count", "counts", "n", "num", "number", "visits", "r
 /// The last level of a scale is used. The largest of some counts has under this share of the cells.
 const TAIL: f64 = 0.02;
 /// So many rows show that a column is a plain measurement. Any other is judged by all its rows.
-const FIRST_ROWS: usize = 1 << 14;
+const FIRST_ROWS: usize = 1 << 12;
 
 /// `counts` tells the rows that have a weight.
 pub(super) fn guess(
