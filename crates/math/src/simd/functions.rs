@@ -166,32 +166,47 @@ over_slices!(digamma_in_place, digamma);
 /// Turns lines of log weights into probabilities that sum to 1 at each place, across the lines.
 /// Returns the log-sum-exp at each place. There must be a line, and a finite value at each place.
 pub fn softmax_across(lines: &mut [Vec<f64>]) -> Vec<f64> {
-    let (mut largest, mut totals) = (lines[0].clone(), vec![0.0; lines[0].len()]);
-    for line in lines.iter() {
-        largest
-            .iter_mut()
-            .zip(line)
-            .for_each(|(largest, value)| *largest = largest.max(*value));
+    dispatch(Softmax(lines))
+}
+
+struct Softmax<'a>(&'a mut [Vec<f64>]);
+
+impl Kernel for Softmax<'_> {
+    type Output = Vec<f64>;
+
+    #[inline(always)]
+    fn run<S: Isa>(self, isa: S) -> Vec<f64> {
+        let (len, lines) = (self.0[0].len(), self.0);
+        let mut largest = vec![Pack::from(f64::NEG_INFINITY); len.div_ceil(LANES)];
+        let mut totals = vec![Pack::ZERO; largest.len()];
+        for line in lines.iter() {
+            for (largest, values) in largest.iter_mut().zip(line.chunks(LANES)) {
+                *largest = isa.load(*largest).max(Pack::padded(values)).pack();
+            }
+        }
+        for line in lines.iter_mut() {
+            for ((values, largest), total) in line.chunks_mut(LANES).zip(&largest).zip(&mut totals)
+            {
+                let odds = (isa.load(Pack::padded(values)) - *largest).exp();
+                *total = (odds + *total).pack();
+                odds.pack().store(values);
+            }
+        }
+        for (largest, total) in largest.iter_mut().zip(&mut totals) {
+            (*largest, *total) = (
+                (isa.load(*total).ln() + *largest).pack(),
+                isa.load(*total).recip().pack(),
+            );
+        }
+        for line in lines {
+            for (values, inverse) in line.chunks_mut(LANES).zip(&totals) {
+                (isa.load(Pack::padded(values)) * *inverse)
+                    .pack()
+                    .store(values);
+            }
+        }
+        let mut ln_totals = Vec::from_iter(largest.into_iter().flat_map(|pack| pack.0));
+        ln_totals.truncate(len);
+        ln_totals
     }
-    for line in lines.iter_mut() {
-        line.iter_mut()
-            .zip(&largest)
-            .for_each(|(value, largest)| *value -= largest);
-        exp_in_place(line);
-        totals
-            .iter_mut()
-            .zip(line.iter())
-            .for_each(|(total, odds)| *total += odds);
-    }
-    for line in lines {
-        line.iter_mut()
-            .zip(&totals)
-            .for_each(|(odds, total)| *odds /= total);
-    }
-    ln_in_place(&mut totals);
-    totals
-        .iter_mut()
-        .zip(&largest)
-        .for_each(|(ln, largest)| *ln += largest);
-    totals
 }

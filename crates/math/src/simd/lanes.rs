@@ -16,6 +16,23 @@ impl Pack {
     /// All zeros.
     pub const ZERO: Self = Self([0.0; LANES]);
 
+    /// The first eight values, with zeros for any that are lacking.
+    #[inline(always)]
+    pub fn padded(values: &[f64]) -> Self {
+        Self(values.first_chunk().copied().unwrap_or_else(|| {
+            std::array::from_fn(|lane| values.get(lane).copied().unwrap_or(0.0))
+        }))
+    }
+
+    /// Writes as many lanes as `values` has room for.
+    #[inline(always)]
+    pub fn store(self, values: &mut [f64]) {
+        match values.first_chunk_mut() {
+            Some(whole) => *whole = self.0,
+            None => values.copy_from_slice(&self.0[..values.len()]),
+        }
+    }
+
     /// The sum of the lanes, in a fixed order.
     #[inline(always)]
     pub fn sum(&self) -> f64 {

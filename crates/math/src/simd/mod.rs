@@ -15,4 +15,7 @@ pub use cholesky::{invert_packed, packed_len, packed_row};
 pub use dispatch::{Isa, Kernel, Level, dispatch};
 pub use functions::{digamma_in_place, exp_in_place, ln_in_place, softmax_across};
 pub use lanes::{LANES, Lanes, Pack};
-pub use products::{Strided, add_outer_products, multiply, multiply_lower, multiply_symmetric};
+pub use products::{
+    Strided, add_outer_products, add_squares_lower, dot, multiply, multiply_lower,
+    multiply_symmetric,
+};

@@ -71,6 +71,27 @@ impl Kernel for Multiply<'_> {
     }
 }
 
+/// Σⱼ a[j] · b[j]. Out of line, its sum stays in registers.
+#[inline(always)]
+pub fn dot<S: Isa>(isa: S, a: &[Pack], b: &[impl Into<Pack> + Copy]) -> Pack {
+    struct Dot<'a, T>(&'a [Pack], &'a [T]);
+
+    impl<T: Into<Pack> + Copy> Kernel for Dot<'_, T> {
+        type Output = Pack;
+
+        #[inline(always)]
+        fn run<S: Isa>(self, isa: S) -> Pack {
+            let mut sum = isa.all(0.0);
+            for (a, b) in self.0.iter().zip(self.1) {
+                sum = isa.load(*a).mul_add(*b, sum);
+            }
+            sum.pack()
+        }
+    }
+
+    isa.call(Dot(a, b))
+}
+
 /// out = matrix · input, where each lane has its own packed symmetric matrix.
 #[inline(always)]
 pub fn multiply_symmetric<S: Isa>(isa: S, matrix: &[Pack], input: &[Pack], out: &mut [Pack]) {
@@ -99,7 +120,25 @@ pub struct Strided<'a> {
 /// out[i][j] += Σ a[i] · b[j], over the first `count` pairs of vectors and over their lanes.
 #[inline(always)]
 pub fn add_outer_products<S: Isa>(isa: S, count: usize, a: Strided, b: Strided, out: &mut [f64]) {
-    isa.call(Outer { count, a, b, out });
+    isa.call(Outer {
+        count,
+        a,
+        b,
+        out,
+        is_lower: false,
+    });
+}
+
+/// The same for each vector with itself. Only the lower triangle is right: about half the work.
+#[inline(always)]
+pub fn add_squares_lower<S: Isa>(isa: S, count: usize, a: Strided, out: &mut [f64]) {
+    isa.call(Outer {
+        count,
+        a,
+        b: a,
+        out,
+        is_lower: true,
+    });
 }
 
 struct Outer<'a> {
@@ -107,6 +146,7 @@ struct Outer<'a> {
     a: Strided<'a>,
     b: Strided<'a>,
     out: &'a mut [f64],
+    is_lower: bool,
 }
 
 impl Outer<'_> {
@@ -142,9 +182,16 @@ impl Outer<'_> {
 
     #[inline(always)]
     fn band<S: Isa, const ROWS: usize>(&mut self, isa: S, top: usize) -> usize {
-        let mut done = 0;
-        while done < self.b.len {
-            done += match self.b.len - done {
+        let (mut done, end) = (
+            0,
+            if self.is_lower {
+                top + ROWS
+            } else {
+                self.b.len
+            },
+        );
+        while done < end {
+            done += match end - done {
                 4.. if S::REGISTER_COUNT >= 32 => self.block::<S, ROWS, 4>(isa, top, done),
                 2.. => self.block::<S, ROWS, 2>(isa, top, done),
                 _ => self.block::<S, ROWS, 1>(isa, top, done),

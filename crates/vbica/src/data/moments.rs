@@ -7,6 +7,9 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, aview1};
 /// swamp the residuals' statistics.
 pub(crate) const NOISE_FLOOR: f64 = 1e-10;
 
+/// A row with less than this share of the largest weight is left out of a covariance.
+const NEGLIGIBLE: f64 = 1e-12;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Moments {
     pub(crate) weight: f64,
@@ -20,12 +23,13 @@ pub(super) fn centred(rows: ArrayView2<f64>, weights: &[f64]) -> (f64, Array1<f6
     let mean =
         linalg::product(aview1(weights).insert_axis(Axis(0)), rows).remove_axis(Axis(0)) / weight;
     let (rows, centre) = (rows.as_standard_layout(), mean.to_vec());
+    let least = NEGLIGIBLE * weights.iter().copied().fold(0.0, f64::max);
     let mut cells = Vec::with_capacity(rows.len());
     let lines = rows
         .as_slice()
         .unwrap_or_default()
         .chunks_exact(centre.len());
-    for (row, share) in lines.zip(weights).filter(|(_, share)| **share > 0.0) {
+    for (row, share) in lines.zip(weights).filter(|(_, share)| **share > least) {
         let root = (share / weight).sqrt();
         cells.extend(
             row.iter()

@@ -62,8 +62,14 @@ impl Points {
             for cell in cells {
                 let (j, mut precision, mut pull) = (cell.dimension, 0.0, 0.0);
                 for ((law, weight), offset) in views.iter().zip(offsets.chunks_exact(size)) {
-                    precision += weight * law.precision[(j, j)];
-                    pull += weight * law.precision.row(j).dot(&ndarray::aview1(offset));
+                    let line = &law.flat()[j * size..][..size];
+                    precision += weight * line[j];
+                    pull += weight
+                        * line
+                            .iter()
+                            .zip(offset)
+                            .map(|(entry, own)| entry * own)
+                            .sum::<f64>();
                 }
                 let (before, deviation) =
                     (offsets[j] + views[0].0.mean[j], precision.sqrt().recip());

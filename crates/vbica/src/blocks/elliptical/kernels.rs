@@ -9,13 +9,15 @@
 //! ```
 
 use math::simd::{self, Isa, Kernel, LANES, Pack, Strided, packed_len, packed_row};
-use ndarray::Array2;
+use ndarray::{Array2, aview1};
 
 use super::law::{Distances, Law};
 use super::points::Points;
 
-/// A row with less than this share of the largest weight in a cluster is left out of its sums.
-const NEGLIGIBLE: f64 = 3e-5;
+/// A row with less than this share of the mean weight in a cluster is left out of its sums.
+const NEGLIGIBLE: f64 = 2e-4;
+/// A record with this many rows that count is summed whole, which is quicker than picking them out.
+const WORTH_WHOLE: usize = 3;
 /// Records summed at a time: few enough to stay in the processor's cache.
 const BATCH: usize = 32;
 
@@ -41,7 +43,7 @@ impl Law {
     }
 
     #[inline(always)]
-    fn flat(&self) -> &[f64] {
+    pub(super) fn flat(&self) -> &[f64] {
         self.precision
             .as_slice()
             .expect("the precision is row-major")
@@ -140,9 +142,10 @@ impl Gaps {
 
 /// Subtracts the mean from a record, and puts 0 in its gaps.
 #[inline(always)]
-fn centre<S: Isa>(isa: S, law: &Law, offsets: &mut [Pack]) {
-    for (offset, &mean) in offsets.iter_mut().zip(&law.mean) {
-        let centred = isa.load(*offset) - mean;
+fn centre<S: Isa>(isa: S, law: &Law, values: &[Pack], offsets: &mut [Pack]) {
+    let means = law.mean.as_slice().expect("the mean is contiguous");
+    for ((offset, value), &mean) in offsets.iter_mut().zip(values).zip(means) {
+        let centred = isa.load(*value) - mean;
         *offset = centred.if_less(f64::INFINITY, centred, 0.0).pack();
     }
 }
@@ -172,19 +175,14 @@ impl Kernel for Measure<'_> {
             .chunks_exact(size)
             .zip(points.blurs.chunks_exact(size));
         for (record, (values, blurs)) in records.enumerate() {
-            offsets.copy_from_slice(values);
-            centre(isa, law, &mut offsets);
+            centre(isa, law, values, &mut offsets);
             let has_missing = points.has_missing_among(record * LANES..(record + 1) * LANES);
             if has_missing {
                 simd::multiply(isa, law.flat(), &offsets, &mut pulls);
             } else {
                 simd::multiply_lower(isa, &folded, &offsets, &mut pulls);
             }
-            let (mut square, mut blur) = (isa.all(0.0), isa.all(law.doubt));
-            for j in 0..size {
-                square = isa.load(offsets[j]).mul_add(pulls[j], square);
-                blur = isa.load(blurs[j]).mul_add(diagonal[j], blur);
-            }
+            let mut square = isa.load(simd::dot(isa, &offsets, &pulls));
             if has_missing {
                 let lanes = std::array::from_fn(|lane| {
                     points.missing((record * LANES + lane).min(points.len() - 1))
@@ -195,7 +193,11 @@ impl Kernel for Measure<'_> {
                 ln_gaps.extend(ln_determinant.0);
                 square = square - hidden;
             }
-            squares.extend((square.max(0.0) + blur).pack().0);
+            squares.extend(
+                (square.max(0.0) + simd::dot(isa, blurs, &diagonal) + law.doubt)
+                    .pack()
+                    .0,
+            );
         }
         squares.truncate(points.len());
         ln_gaps.resize(
@@ -218,6 +220,67 @@ struct Sum<'a> {
 }
 
 impl Sum<'_> {
+    /// The rows to sum: some whole records, and then the rows that count in the others.
+    fn members(&self) -> Vec<usize> {
+        let least = NEGLIGIBLE * aview1(self.weights).sum() / self.weights.len() as f64;
+        let (mut whole, mut rest) = (Vec::with_capacity(self.weights.len()), Vec::new());
+        for (first, weights) in (0..).step_by(LANES).zip(self.weights.chunks(LANES)) {
+            let (rows, count) = (
+                first..first + weights.len(),
+                weights.iter().filter(|&&own| own > least).count(),
+            );
+            if count >= WORTH_WHOLE
+                && rows.len() == LANES
+                && !self.points.has_missing_among(rows.clone())
+            {
+                whole.extend(rows);
+            } else if count > 0 {
+                rest.extend(rows.filter(|&t| self.weights[t] > least));
+            }
+        }
+        whole.extend(rest);
+        whole
+    }
+
+    /// Copies some rows' values and blurs into a record. Returns their weights times ⟨u⟩.
+    #[inline(always)]
+    fn gather<S: Isa>(
+        &self,
+        isa: S,
+        members: &[usize],
+        values: &mut [Pack],
+        blurs: &mut [Pack],
+    ) -> Pack {
+        let (
+            Self {
+                law,
+                points,
+                weights,
+                distances,
+            },
+            first,
+        ) = (self, members[0]);
+        if first % LANES == 0
+            && members.iter().copied().eq(first..first + LANES)
+            && !points.has_missing_among(first..first + LANES)
+        {
+            let record = first / LANES * points.size..(first / LANES + 1) * points.size;
+            values.copy_from_slice(&points.values[record.clone()]);
+            blurs.copy_from_slice(&points.blurs[record]);
+            let scales = isa.all(law.freedom + points.size as f64)
+                / (isa.load(Pack::padded(&distances.squares[first..])) + law.freedom);
+            return (scales * Pack::padded(&weights[first..])).pack();
+        }
+        let mut masses = Pack::ZERO;
+        for (lane, &t) in members.iter().enumerate() {
+            masses.0[lane] = weights[t] * law.scale(points, t, distances.squares[t]);
+            for (to, from) in [(&mut *values, &points.values), (&mut *blurs, &points.blurs)] {
+                (to.iter_mut().zip(points.lane(from, t))).for_each(|(to, cell)| to.0[lane] = cell);
+            }
+        }
+        masses
+    }
+
     /// Puts the members' expected values in their gaps, and adds the gaps' covariances to `products`.
     #[inline(always)]
     fn fill<S: Isa>(
@@ -263,28 +326,21 @@ impl Kernel for Sum<'_> {
             ..
         } = self;
         let (size, width) = (points.size, points.size + 1);
-        let least = NEGLIGIBLE * weights.iter().copied().fold(0.0, f64::max);
-        let members: Vec<usize> = (0..points.len()).filter(|&t| weights[t] > least).collect();
-        let (mut products, mut blurs) = (vec![0.0; width * width], vec![0.0; size]);
+        let (members, mut products) = (self.members(), vec![0.0; width * width]);
+        let [mut values, mut blurs, mut own_blurs] = [(); 3].map(|_| vec![Pack::ZERO; size]);
         let (mut batch, mut pulls, mut gaps) = (
-            vec![Pack::ZERO; BATCH * width],
+            vec![Pack::ZERO; BATCH.min(members.len().div_ceil(LANES)) * width],
             vec![Pack::ZERO; size],
             Gaps::new(),
         );
         for members in members.chunks(BATCH * LANES) {
             for (record, members) in batch.chunks_exact_mut(width).zip(members.chunks(LANES)) {
-                let (offsets, mut masses) = (&mut record[..size], Pack::ZERO);
-                for (lane, &t) in members.iter().enumerate() {
-                    let mass = weights[t] * law.scale(points, t, self.distances.squares[t]);
-                    masses.0[lane] = mass;
-                    for (offset, value) in offsets.iter_mut().zip(points.lane(&points.values, t)) {
-                        offset.0[lane] = value;
-                    }
-                    for (total, blur) in blurs.iter_mut().zip(points.lane(&points.blurs, t)) {
-                        *total += mass * blur;
-                    }
+                let offsets = &mut record[..size];
+                let masses = isa.load(self.gather(isa, members, &mut values, &mut own_blurs));
+                for (total, blur) in blurs.iter_mut().zip(&own_blurs) {
+                    masses.add_times_to(*blur, total);
                 }
-                centre(isa, law, offsets);
+                centre(isa, law, &values, offsets);
                 if members.iter().any(|&t| !points.missing(t).is_empty()) {
                     self.fill(
                         isa,
@@ -294,7 +350,7 @@ impl Kernel for Sum<'_> {
                         &mut products,
                     );
                 }
-                let roots = isa.load(masses).sqrt();
+                let roots = masses.sqrt();
                 for offset in offsets {
                     *offset = (roots * *offset).pack();
                 }
@@ -305,16 +361,15 @@ impl Kernel for Sum<'_> {
                 len: width,
                 stride: width,
             };
-            simd::add_outer_products(
-                isa,
-                members.len().div_ceil(LANES),
-                records,
-                records,
-                &mut products,
-            );
+            simd::add_squares_lower(isa, members.len().div_ceil(LANES), records, &mut products);
         }
         let entry = |(i, j): (usize, usize)| {
-            products[i.max(j) * width + i.min(j)] + if i == j && i < size { blurs[i] } else { 0.0 }
+            products[i.max(j) * width + i.min(j)]
+                + if i == j && i < size {
+                    blurs[i].sum()
+                } else {
+                    0.0
+                }
         };
         Sums {
             rows: members.iter().map(|&t| weights[t]).sum(),

@@ -164,8 +164,7 @@ impl Points {
             .chunks_exact(self.size)
             .zip(weights.chunks(LANES))
         {
-            let weights: [f64; LANES] =
-                std::array::from_fn(|lane| weights.get(lane).copied().unwrap_or(0.0));
+            let weights = Pack::padded(weights).0;
             for (sum, blur) in sums.iter_mut().zip(blurs) {
                 sum.0 = std::array::from_fn(|lane| sum.0[lane] + weights[lane] * blur.0[lane]);
             }
