@@ -1,4 +1,4 @@
-//! `model.npz`. `docs/vbica.md` describes its arrays.
+//! `model.npz`. `docs/vbica-model-file.md` describes its arrays.
 
 use std::sync::Arc;
 

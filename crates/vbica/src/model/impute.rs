@@ -1,13 +1,16 @@
 //! Filling missing cells with their expected values, and saying how sure that is.
 
+use std::ops::Range;
+use std::sync::Mutex;
+
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
+use super::experts::{Expert, with_experts};
 use super::fitted::Model;
 use crate::blocks::Scoring;
-use crate::data::Table;
-use crate::engine::{CHUNK, Mixture};
-use crate::gating::Lines;
+use crate::engine::CHUNK;
+use crate::gating::most_likely;
 use crate::prediction::{Guesses, Support};
 use crate::{ColumnType, Data, Error};
 
@@ -37,98 +40,20 @@ pub struct Imputation {
     pub draws: Vec<Array2<f64>>,
 }
 
-/// A mixture with some rows, and their responsibilities.
-pub(super) struct Expert<'a> {
-    pub(super) mixture: &'a Mixture,
-    pub(super) table: &'a Table<'a>,
-    pub(super) probabilities: &'a Lines,
-}
-
-impl Expert<'_> {
-    /// Adds its guesses at the missing cells of the rows at `places`, which are consecutive.
-    fn guess(&self, data: Data, places: std::ops::Range<usize>, least: f64, guesses: &mut Guesses) {
-        for (part, rows) in self.mixture.parts.iter().zip(&self.table.parts) {
-            let (context, scaling) = (&*part.context, rows.scaling);
-            let missing = |t: usize| {
-                context
-                    .columns
-                    .iter()
-                    .copied()
-                    .enumerate()
-                    .filter(move |own| data.values[(t, own.1)].is_nan())
-            };
-            let open: Vec<usize> = places
-                .clone()
-                .filter(|&t| missing(t).next().is_some())
-                .collect();
-            for c in 0..if part.common { 1 } else { self.mixture.count() } {
-                let chance = |t: usize| {
-                    if part.common {
-                        1.0
-                    } else {
-                        self.probabilities[c][t]
-                    }
-                };
-                let own: Vec<usize> = open
-                    .iter()
-                    .copied()
-                    .filter(|&t| chance(t) > least)
-                    .collect();
-                if own.is_empty() {
-                    continue;
-                }
-                let members = rows.select(own.iter().map(|&t| (t, 1.0)));
-                let expected = scaling.recorded(part.block.expected(context, &members, c));
-                let doubts = part.block.doubts(context, &members, c);
-                let shares: Vec<_> = (0..context.columns.len())
-                    .map(|j| part.block.shares(j, c))
-                    .collect();
-                for (at, &t) in own.iter().enumerate() {
-                    for (j, n) in missing(t) {
-                        let (cell, variance) = (
-                            (t - places.start, n),
-                            doubts[at].variances[j] * scaling.scale[j].powi(2),
-                        );
-                        match &shares[j] {
-                            Some(shares) => shares.iter().enumerate().for_each(|(level, share)| {
-                                guesses.add(cell, chance(t) * share, level as f64, 0.0)
-                            }),
-                            None => guesses.add(cell, chance(t), expected[(at, j)], variance),
-                        }
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// Calls `work` with each mixture as an expert on the data, after those that are `ready`.
-fn with_experts<T>(
-    mixtures: &[&Mixture],
-    data: Data,
-    ready: &[&Expert],
-    work: &dyn Fn(&[&Expert]) -> T,
-) -> Result<T, Error> {
-    let Some((&mixture, rest)) = mixtures.split_first() else {
-        return Ok(work(ready));
-    };
-    mixture.with_table(data, |table| {
-        let probabilities = mixture.assign(&table, Scoring::Shares).probabilities;
-        let expert = Expert {
-            mixture,
-            table: &table,
-            probabilities: &probabilities,
-        };
-        with_experts(rest, data, &[ready, &[&expert]].concat(), work)
-    })?
-}
-
 /// What filling gives beside the [`Imputation`].
 pub(super) struct Filled {
     pub(super) mean: Array2<f64>,
     pub(super) deviation: Array2<f64>,
     /// The cells that the clusters predict so much better than the regression that they alone draw them.
     pub(super) by_clusters: Array2<bool>,
+}
+
+/// One filled cell: its row and column, and its entries in [`Filled`].
+struct Guessed {
+    at: (usize, usize),
+    mean: f64,
+    deviation: f64,
+    by_clusters: bool,
 }
 
 impl Model {
@@ -165,55 +90,82 @@ impl Model {
 
     fn filled(&self, data: Data) -> Result<Filled, Error> {
         self.check(data)?;
-        let mixtures: Vec<&Mixture> = std::iter::once(&self.mixture)
-            .chain(&self.predictor.committee)
-            .collect();
-        with_experts(&mixtures, data, &[], &|experts| {
-            let mut all = Filled {
-                mean: data.values.as_standard_layout().into_owned(),
-                deviation: Array2::zeros(data.values.dim()),
-                by_clusters: Array2::from_elem(data.values.dim(), false),
-            };
-            let size = (CELLS_AT_ONCE / self.columns()).clamp(1, CHUNK);
-            let numbers = all
-                .mean
-                .axis_chunks_iter_mut(Axis(0), size)
-                .zip(all.deviation.axis_chunks_iter_mut(Axis(0), size));
-            let chunks: Vec<_> = numbers
-                .zip(all.by_clusters.axis_chunks_iter_mut(Axis(0), size))
-                .collect();
-            chunks.into_par_iter().enumerate().for_each(|(index, ((mut mean, mut deviation), mut by_clusters))| {
-                let places = index * size..index * size + mean.nrows();
-                let cells = data.values.slice(s![places.clone(), ..]);
-                let missing: Vec<(usize, usize)> = cells.indexed_iter().filter(|own| own.1.is_nan()).map(|own| own.0).collect();
-                if missing.is_empty() {
-                    return;
-                }
-                let none = || Guesses::new(places.len(), &self.column_types, self.clusters[0].centre.view());
-                let [mut own, mut of_committee, mut of_regression, mut pooled] = [(); 4].map(|_| none());
-                experts[0].guess(data, places.clone(), HAS_A_SAY, &mut own);
-                experts[1..].iter().for_each(|member| member.guess(data, places.clone(), MEMBER_HAS_A_SAY, &mut of_committee));
-                if let Some(regression) = &self.predictor.regression {
-                    let rows = missing.chunk_by(|a, b| a.0 == b.0).map(|own| own[0].0);
-                    rows.for_each(|t| regression.guess(cells.row(t), t, &mut of_regression));
-                }
-                for (t, n) in missing {
-                    pooled.pool(&own, (t, n), SAY_OF_CLUSTERS);
-                    pooled.pool(&of_committee, (t, n), 1.0);
-                    pooled.pool(&of_regression, (t, n), 1.0);
-                    // A column that nothing models has its centre in the row's likeliest cluster.
-                    let (value, doubt) = pooled.get(t, n).unwrap_or_else(|| {
-                        let cluster = &self.clusters[self.membership[crate::gating::most_likely(experts[0].probabilities, places.start + t)]];
-                        (cluster.centre[n], cluster.noise[n])
-                    });
-                    let kind = &self.column_types[n].kind;
-                    (mean[(t, n)], deviation[(t, n)]) = (self.support(n).expected(value, doubt, kind), doubt);
-                    let doubts = [&own, &of_regression].map(|guesses| guesses.get(t, n).map(|own| own.1));
-                    by_clusters[(t, n)] = matches!(doubts, [Some(own), Some(other)] if *kind == ColumnType::Number && 2.0 * own < other);
+        let all = Mutex::new(Filled {
+            mean: data.values.as_standard_layout().into_owned(),
+            deviation: Array2::zeros(data.values.dim()),
+            by_clusters: Array2::from_elem(data.values.dim(), false),
+        });
+        let (rows, size) = (
+            data.values.nrows(),
+            (CELLS_AT_ONCE / self.columns()).clamp(1, CHUNK),
+        );
+        let fill = |experts: &[&Expert]| {
+            (0..rows).into_par_iter().step_by(size).for_each(|first| {
+                let cells = self.guessed(experts, data, first..rows.min(first + size));
+                let mut all = all.lock().expect("no holder panics");
+                for Guessed {
+                    at,
+                    mean,
+                    deviation,
+                    by_clusters,
+                } in cells
+                {
+                    (all.mean[at], all.deviation[at], all.by_clusters[at]) =
+                        (mean, deviation, by_clusters);
                 }
             });
-            all
-        })
+        };
+        if data.values.iter().any(|cell| cell.is_nan()) {
+            let mixtures = std::iter::once(&self.mixture).chain(&self.predictor.committee);
+            with_experts(&Vec::from_iter(mixtures), data, &[], &fill)?;
+        }
+        Ok(all.into_inner().expect("no holder panics"))
+    }
+
+    /// The missing cells of the rows at `places`, pooled from the clusters (the first expert), the
+    /// committee (the others) and the regression.
+    fn guessed(&self, experts: &[&Expert], data: Data, places: Range<usize>) -> Vec<Guessed> {
+        let cells = data.values.slice(s![places.clone(), ..]);
+        let missing = Vec::from_iter(
+            cells
+                .indexed_iter()
+                .filter(|own| own.1.is_nan())
+                .map(|own| own.0),
+        );
+        let origins = self.clusters[0].centre.view();
+        let [mut own, mut of_committee, mut of_regression, mut pooled] =
+            [(); 4].map(|_| Guesses::new(places.len(), &self.column_types, origins));
+        experts[0].guess(data, places.clone(), HAS_A_SAY, &mut own);
+        for member in &experts[1..] {
+            member.guess(data, places.clone(), MEMBER_HAS_A_SAY, &mut of_committee);
+        }
+        if let Some(regression) = &self.predictor.regression {
+            let rows = missing.chunk_by(|a, b| a.0 == b.0).map(|own| own[0].0);
+            rows.for_each(|t| regression.guess(cells.row(t), t, &mut of_regression));
+        }
+        let pool = |(t, n): (usize, usize)| {
+            pooled.pool(&own, (t, n), SAY_OF_CLUSTERS);
+            pooled.pool(&of_committee, (t, n), 1.0);
+            pooled.pool(&of_regression, (t, n), 1.0);
+            let (row, kind) = (places.start + t, &self.column_types[n].kind);
+            // A column that nothing models has its centre in the row's likeliest cluster.
+            let (value, deviation) = pooled.get(t, n).unwrap_or_else(|| {
+                let cluster = self.membership[most_likely(experts[0].probabilities, row)];
+                (
+                    self.clusters[cluster].centre[n],
+                    self.clusters[cluster].noise[n],
+                )
+            });
+            let is_surer = |(own, other): ((f64, f64), (f64, f64))| 2.0 * own.1 < other.1;
+            let both = own.get(t, n).zip(of_regression.get(t, n));
+            Guessed {
+                at: (row, n),
+                mean: self.support(n).expected(value, deviation, kind),
+                deviation,
+                by_clusters: *kind == ColumnType::Number && both.is_some_and(is_surer),
+            }
+        };
+        missing.into_iter().map(pool).collect()
     }
 
     /// Mixes the committee's and the regression's probabilities of each class into the clusters' own.

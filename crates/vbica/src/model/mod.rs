@@ -3,6 +3,7 @@
 mod apply;
 mod describe;
 mod draws;
+mod experts;
 mod file;
 mod fitted;
 mod impute;

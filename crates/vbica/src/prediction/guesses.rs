@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut1, s};
+use ndarray::{Array2, ArrayView1};
 
 use crate::{Column, ColumnType};
 
@@ -39,19 +39,18 @@ impl<'a> Guesses<'a> {
         }
     }
 
-    fn cell(&self, t: usize, n: usize) -> ArrayView1<'_, f64> {
-        self.sums.slice(s![t, self.spans[n].clone()])
+    fn cell(&self, t: usize, n: usize) -> &[f64] {
+        &self.sums.row(t).to_slice().expect("row-major")[self.spans[n].clone()]
     }
 
-    fn cell_mut(&mut self, t: usize, n: usize) -> ArrayViewMut1<'_, f64> {
-        self.sums.slice_mut(s![t, self.spans[n].clone()])
+    fn cell_mut(&mut self, t: usize, n: usize) -> &mut [f64] {
+        &mut self.sums.row_mut(t).into_slice().expect("row-major")[self.spans[n].clone()]
     }
 
     /// Adds a guess of this mean and variance. For a category, it is sure of that level.
     pub(crate) fn add(&mut self, (t, n): (usize, usize), weight: f64, mean: f64, variance: f64) {
         let (kind, offset) = (&self.columns[n].kind, mean - self.origins[n]);
-        let sums =
-            &mut self.sums.row_mut(t).into_slice().expect("row-major")[self.spans[n].clone()];
+        let sums = self.cell_mut(t, n);
         sums[0] += weight;
         let moments = match kind {
             ColumnType::Category(_) => return sums[1 + mean as usize] += weight,
@@ -70,8 +69,7 @@ impl<'a> Guesses<'a> {
     /// The value to fill in and its standard deviation, if there is a guess. A category's deviation
     /// is the chance that its likeliest level is wrong.
     pub(crate) fn get(&self, t: usize, n: usize) -> Option<(f64, f64)> {
-        let sums = &self.sums.row(t).to_slice().expect("row-major")[self.spans[n].clone()];
-        let (&weight, moments) = sums.split_first().filter(|own| *own.0 > 0.0)?;
+        let (&weight, moments) = self.cell(t, n).split_first().filter(|own| *own.0 > 0.0)?;
         Some(match self.columns[n].kind {
             ColumnType::Category(levels) => {
                 let best = (0..levels)
@@ -107,8 +105,10 @@ impl<'a> Guesses<'a> {
             } else {
                 say
             };
-            let own: Array1<f64> = &other.cell(t, n) / other.cell(t, n)[0];
-            self.cell_mut(t, n).scaled_add(weight, &own);
+            let added = other.cell(t, n);
+            for (sum, own) in self.cell_mut(t, n).iter_mut().zip(added) {
+                *sum += weight * (own / added[0]);
+            }
         }
     }
 }
