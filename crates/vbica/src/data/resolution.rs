@@ -1,5 +1,7 @@
 //! How a column was recorded: the step that it is rounded to, and a value that its cells mass on.
 
+use super::ranks::quantile;
+
 /// Ties are common if fewer than this share of the cells are distinct.
 const MOSTLY_DISTINCT: f64 = 0.7;
 /// Values lie on a lattice if their gaps are this close to whole multiples of one step. Gaps of
@@ -143,19 +145,4 @@ fn usual_gap(levels: &[(f64, f64)]) -> f64 {
         )
     };
     quantile(&mut (0..levels.len()).map(nearest).collect::<Vec<_>>(), 0.5)
-}
-
-/// Sorts pairs of a value and its weight, and returns the value below which this share lies.
-pub(crate) fn quantile(cells: &mut [(f64, f64)], share: f64) -> f64 {
-    cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let mut left = share * cells.iter().map(|cell| cell.1).sum::<f64>();
-    let reached = |cell: &&(f64, f64)| {
-        left -= cell.1;
-        left <= 0.0
-    };
-    cells
-        .iter()
-        .find(reached)
-        .unwrap_or(&cells[cells.len() - 1])
-        .0
 }

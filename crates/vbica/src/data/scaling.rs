@@ -6,7 +6,8 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use super::extra::is_extra;
 use super::input::Data;
 use super::moments::{Moments, NOISE_FLOOR};
-use super::resolution::{Cell, Resolution, quantile};
+use super::ranks::quantile;
+use super::resolution::{Cell, Resolution};
 use crate::Error;
 
 /// The variance of rounding to a step of 1.

@@ -5,12 +5,12 @@
 //! itself. Only the order of a column's values counts in the sorting, and nothing in it is random.
 
 use math::{linalg, ln_normal_below};
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use super::job::Job;
 use crate::Error;
-use crate::data::Cell;
+use crate::data::{Cell, mid_ranks};
 use crate::plan::Context;
 
 /// The chance that any two independent columns are taken for dependent ones.
@@ -35,16 +35,11 @@ struct Ranked {
 
 impl Ranked {
     fn new(cells: &[f64], weights: &[f64]) -> Self {
-        let mut seen: Vec<usize> = (0..cells.len()).filter(|&t| !cells[t].is_nan()).collect();
-        seen.sort_unstable_by(|&a, &b| cells[a].total_cmp(&cells[b]));
+        let (ranks, mut lines) = (mid_ranks(cells, weights), Array2::zeros((2, cells.len())));
+        let seen = Vec::from_iter(ranks.iter().map(|own| own.0));
         let total: f64 = seen.iter().map(|&t| weights[t]).sum();
-        let (mut lines, mut below) = (Array2::zeros((2, cells.len())), 0.0);
-        for ties in seen.chunk_by(|&a, &b| cells[a] == cells[b]) {
-            let weight: f64 = ties.iter().map(|&t| weights[t]).sum();
-            let rank = (below + 0.5 * weight) / total - 0.5;
-            ties.iter()
-                .for_each(|&t| (lines[(0, t)], lines[(1, t)]) = (rank, rank.abs()));
-            below += weight;
+        for (t, rank) in ranks {
+            (lines[(0, t)], lines[(1, t)]) = (rank - 0.5, (rank - 0.5).abs());
         }
         for mut line in lines.rows_mut() {
             let mean = seen.iter().map(|&t| weights[t] * line[t]).sum::<f64>() / total;
@@ -124,7 +119,6 @@ fn independent_sets(ranked: &[Ranked], rows: f64) -> Vec<Vec<usize>> {
     for places in Vec::from_iter(0..ranked.len()).chunks(MOST_HUBS) {
         let correlations = linalg::product(stacked(places).view(), of_hubs.t());
         for ((i, j), _) in correlations
-            .slice(s![.., ..])
             .indexed_iter()
             .filter(|own| own.1.abs() > least)
         {

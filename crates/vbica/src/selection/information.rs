@@ -4,7 +4,7 @@
 use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 
-use crate::data::{Rows, Sample};
+use crate::data::{Rows, Sample, mid_ranks};
 use crate::{Column, ColumnType};
 
 /// A column with an order is cut into about this many ranges of equally many rows.
@@ -29,15 +29,8 @@ impl Levels {
         if let ColumnType::Category(count) = *kind {
             return Self { count, of_rows };
         }
-        let mut seen: Vec<usize> = (0..cells.len()).filter(|&t| !cells[t].is_nan()).collect();
-        seen.sort_unstable_by(|&a, &b| cells[a].total_cmp(&cells[b]));
-        let (total, mut below) = (seen.iter().map(|&t| weights[t]).sum::<f64>(), 0.0);
-        for ties in seen.chunk_by(|&a, &b| cells[a] == cells[b]) {
-            let weight: f64 = ties.iter().map(|&t| weights[t]).sum();
-            let level = (RANGES as f64 * (below + 0.5 * weight) / total) as usize;
-            ties.iter()
-                .for_each(|&t| of_rows[t] = Some(level.min(RANGES - 1)));
-            below += weight;
+        for (t, rank) in mid_ranks(cells, weights) {
+            of_rows[t] = Some(((RANGES as f64 * rank) as usize).min(RANGES - 1));
         }
         Self {
             count: RANGES,
