@@ -9,8 +9,8 @@ use crate::Parts;
 /// Below this boldness, the next step is the plain update, which cannot overshoot.
 const LEAST_BOLDNESS: f64 = 0.1;
 /// The steps over which the pace is judged, and the further steps at that pace that a fit may be
-/// hoped to gain. Plain gains fall steadily, and those with momentum are uneven.
-const PLAIN: (usize, f64) = (2, 10.0);
+/// hoped to gain. Most gains fall steadily, but those of independent components are uneven.
+const STEADY: (usize, f64) = (2, 10.0);
 const UNEVEN: (usize, f64) = (4, 30.0);
 
 /// A posterior of any kind.
@@ -43,7 +43,7 @@ impl Ascent {
             boldness: 1.0,
             streak: 0,
             was_bold: false,
-            outlook: PLAIN,
+            outlook: STEADY,
             kept: None,
             pending: None,
             gains: Vec::new(),
@@ -68,15 +68,20 @@ impl Ascent {
     }
 
     /// Notes a proposal. Returns the one before it, and how far to go on from there by momentum.
+    /// Only the last proposal of a step is kept, so a block's own momentum replaces the engine's.
     pub(crate) fn momentum<T: Any + Clone + Send + Sync>(&mut self, next: &T) -> Option<(&T, f64)> {
         self.pending = self
             .parts
             .acceleration
             .then(|| Arc::new(next.clone()) as Proposal);
-        self.outlook = UNEVEN;
         // Nesterov's schedule.
         let momentum = self.streak as f64 / (self.streak as f64 + 3.0);
         Some((self.kept.as_ref()?.downcast_ref()?, momentum))
+    }
+
+    /// Judges the pace over more steps from now on.
+    pub(crate) fn expect_uneven_gains(&mut self) {
+        self.outlook = UNEVEN;
     }
 
     /// The proposal raised the bound by this much.

@@ -35,6 +35,13 @@ pub(crate) struct Estimate<'a> {
     steps: usize,
 }
 
+/// The weights carried on from `last` through `now`. None falls by more than half.
+fn carried(last: &Lines, now: &Lines, momentum: f64) -> Lines {
+    let on = |(last, now): (&f64, &f64)| now + (momentum * (now - last)).max(-0.5 * now);
+    let line = |(last, now): (&Vec<f64>, &Vec<f64>)| last.iter().zip(now).map(on).collect();
+    last.iter().zip(now).map(line).collect()
+}
+
 impl<'a> Estimate<'a> {
     /// The E-step. `None` if the arithmetic broke down.
     pub(crate) fn new(
@@ -44,7 +51,6 @@ impl<'a> Estimate<'a> {
         assignment: Assignment,
     ) -> Option<Self> {
         let rows = table.rows();
-
         let mut scores = blocks[0].scores();
         blocks[1..]
             .iter()
@@ -102,9 +108,17 @@ impl<'a> Estimate<'a> {
         self.weights.len()
     }
 
-    /// The M-step, and then the E-step.
+    /// The M-step, and then the E-step. Rows pass slowly between components that overlap, so their
+    /// weights get momentum.
     pub(crate) fn next(&self, ascent: &mut Ascent, tolerance: f64) -> Option<Self> {
-        let (plan, weights, number) = (self.plan, &*self.weights, self.steps);
+        let ahead = ascent
+            .momentum(&self.weights)
+            .map(|(last, momentum)| carried(last, &self.weights, momentum));
+        let (plan, weights, number) = (
+            self.plan,
+            ahead.as_ref().unwrap_or(&self.weights),
+            self.steps,
+        );
         let update = Update {
             plan,
             weights,

@@ -35,6 +35,7 @@ impl Posterior {
                 noise,
             },
         );
+        ascent.expect_uneven_gains();
         if let Some((before, momentum)) = ascent.momentum(&next) {
             next.extrapolate(before, context, momentum);
         }
