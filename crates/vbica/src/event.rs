@@ -22,7 +22,7 @@ pub enum Event {
     Death,
     /// A cluster was removed because the bound rose.
     Removal,
-    /// A cluster was fitted afresh.
+    /// The clusters were started from fresh groups of rows.
     ClusterRestarted,
     /// A cluster lost a source.
     SourceDropped,

@@ -14,8 +14,6 @@ const RUN: usize = 250;
 const ROWS_KEPT: f64 = 2.0;
 /// A sample holds at least this many rows of each class, or all that it has.
 const ROWS_OF_A_CLASS: usize = 20;
-/// Once repeats are discounted, no row counts for more than this many: too few to be a cluster.
-const MOST_COPIES: f64 = 4.0;
 
 /// Some of a table's rows. Outside a sequence they are distinct, each weighted by its repeats, so
 /// that a search cannot tell a repeat from a weight.
@@ -140,14 +138,16 @@ impl Sample {
         }
     }
 
-    /// Makes the usual row count once, since a copy of a row is no evidence of structure.
-    pub(crate) fn discount_repeats(&mut self) {
+    /// Makes the usual row count once, and none more, since a copy of a row is no evidence of
+    /// structure. Returns the share of the weight that is left.
+    pub(crate) fn discount_repeats(&mut self) -> f64 {
         let mut sorted = self.weights.to_vec();
         sorted.sort_unstable_by(f64::total_cmp);
-        let usual = sorted[(sorted.len() - 1) / 2].max(1.0);
+        let (usual, before) = (sorted[(sorted.len() - 1) / 2].max(1.0), self.weights.sum());
         self.weights
-            .mapv_inplace(|weight| (weight / usual).min(MOST_COPIES));
-        self.discounted = usual > 1.0 || sorted[sorted.len() - 1] > MOST_COPIES;
+            .mapv_inplace(|weight| (weight / usual).min(1.0));
+        self.discounted = sorted[sorted.len() - 1] > 1.0;
+        self.weights.sum() / before
     }
 }
 

@@ -4,7 +4,7 @@ use super::iterate::{Iterate, Trace};
 use super::tried::{Proposed, Tried};
 use crate::Event;
 use crate::analyser::pass::{Pass, Reach};
-use crate::analyser::posterior::Posterior;
+use crate::analyser::posterior::{Analyser, Posterior};
 use crate::ascent::Ascent;
 use crate::data::Rows;
 use crate::plan::Plan;
@@ -38,6 +38,15 @@ impl<'a> Run<'a> {
         )
     }
 
+    /// A new run of a posterior whose clusters lie where these do. The rows start cold.
+    pub(crate) fn afresh(&self, posterior: Posterior) -> Self {
+        let pass =
+            self.pass
+                .forgotten()
+                .next(&posterior, self.plan.context, self.rows, Reach::Near);
+        Self::from_pass(self.plan, self.rows, pass, posterior)
+    }
+
     fn from_pass(plan: &'a Plan<'a>, rows: &'a Rows<'a>, pass: Pass, posterior: Posterior) -> Self {
         let bound = posterior.bound(&pass.sums, plan.context);
         Self {
@@ -68,7 +77,7 @@ impl<'a> Run<'a> {
         let pass =
             self.pass
                 .rearranged(&kept)
-                .next(&posterior, self.plan.context, self.rows, Reach::All);
+                .next(&posterior, self.plan.context, self.rows, Reach::Near);
         Self {
             tried,
             ..Self::from_pass(self.plan, self.rows, pass, posterior)
@@ -141,10 +150,10 @@ impl Iterate for Run<'_> {
     }
 
     fn step(&mut self, ascent: &mut Ascent, _: f64, thorough: bool) -> bool {
-        // Rows change component early on, so full passes get rarer.
+        // Rows change component early on, so wide passes get rarer.
         let is_due = ascent.steps() >= 4 && ascent.steps().is_power_of_two();
         let reach = if thorough || is_due {
-            Reach::All
+            Reach::Near
         } else {
             Reach::Members
         };
@@ -154,17 +163,23 @@ impl Iterate for Run<'_> {
         self.step_to(proposal, reach, self.bound)
     }
 
-    /// Removes a cluster without rows or a source that is switched off, if there is one.
+    /// Removes a cluster without rows or the sources that are switched off, if there are any.
     fn prune(&mut self) -> bool {
         let (clusters, options) = (&self.posterior.clusters, &self.plan.options);
         let least = DEAD_ROWS * self.rows.weight / self.rows.list.len() as f64;
         let may_die = clusters.len() > options.clusters.unwrap_or(1);
-        let dead_source = || {
-            clusters
-                .iter()
-                .enumerate()
-                .find_map(|(c, cluster)| Some((c, cluster.dead_source()?)))
+        let living = |(c, cluster): (usize, &Analyser)| {
+            let smaller = |own: &Analyser| {
+                Some(own.without_source(own.dead_source()?, &self.plan.context.prior))
+            };
+            let last = std::iter::successors(smaller(cluster), smaller).last()?;
+            Some((c, (last, Tried::default())))
         };
+        let free = clusters
+            .iter()
+            .enumerate()
+            .filter(|_| options.sources.is_none());
+        let (changed, smaller): (Vec<_>, Vec<_>) = free.filter_map(living).unzip();
         if let Some(c) = self
             .pass
             .sums
@@ -173,12 +188,8 @@ impl Iterate for Run<'_> {
             .position(|sums| may_die && sums.rows() < least)
         {
             self.adopt(self.replacing(&[c], Vec::new()), Event::Death);
-        } else if let (None, Some((c, m))) = (options.sources, dead_source()) {
-            let smaller = clusters[c].without_source(m, &self.plan.context.prior);
-            self.adopt(
-                self.replacing(&[c], vec![(smaller, Tried::default())]),
-                Event::SourceDropped,
-            );
+        } else if !changed.is_empty() {
+            self.adopt(self.replacing(&changed, smaller), Event::SourceDropped);
         } else {
             return false;
         }

@@ -175,12 +175,10 @@ impl<'a> Problem<'a> {
             .analysers()
             .filter(|_| options.parts.veto && options.method == Method::Default);
         Candidate {
-            score: self.score.of(
-                evidence,
-                self.rows(),
-                &weights,
-                mixture.shape() == Shape::Square,
-            ),
+            score: evidence
+                - self
+                    .score
+                    .charge(self.rows(), &weights, mixture.shape() == Shape::Square),
             bimodal: analysers
                 .is_some_and(|own| super::independent::bimodal_count(own, self.plan) > 0),
             converged: true,

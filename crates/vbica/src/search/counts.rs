@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use math::Random;
 
 use super::candidate::{Candidate, Problem};
+use super::family::Lead;
 use super::moves;
 use crate::Event;
 use crate::engine::{Estimate, Goal, Iterate};
@@ -51,6 +52,8 @@ pub(super) struct Counts<'a> {
     problem: &'a Problem<'a>,
     best: BTreeMap<usize, Scored<'a>>,
     random: Random,
+    /// The most components that it looks around at.
+    most: usize,
 }
 
 /// Iterates a fit, and warps its numbers to suit the components that it ends with. It is given up
@@ -90,6 +93,7 @@ impl<'a> Counts<'a> {
             problem,
             best: BTreeMap::new(),
             random,
+            most: problem.plan.options.max_clusters,
         }
     }
 
@@ -99,7 +103,16 @@ impl<'a> Counts<'a> {
 
     /// One restart. The first goes up from `root`. The others begin near the count that is `known`
     /// from the first, but with groups and warps of their own.
-    pub(super) fn search(&mut self, mut root: Estimate<'a>, restart: usize, known: usize) {
+    pub(super) fn search(
+        &mut self,
+        mut root: Estimate<'a>,
+        Lead {
+            restart,
+            known,
+            for_groups,
+            ..
+        }: Lead,
+    ) {
         let options = &self.problem.plan.options;
         root.iterate(Goal::new(TOLERANCE, TRIAL_STEPS));
         let settled = settle(root.clone(), f64::NEG_INFINITY);
@@ -139,6 +152,10 @@ impl<'a> Counts<'a> {
             self.ascend(from, grouping.as_ref(), unwarped);
             self.scout(grouping.as_ref());
         } else {
+            // Ellipses go on gaining from cuts of skewed groups, which no other family needs.
+            if for_groups {
+                self.most = self.most.min(count + 1);
+            }
             let start = self.regrouped(&from, grouping.as_ref(), count);
             self.race(start.or_else(|| moves::halved(&from, count)));
         }
@@ -199,10 +216,11 @@ impl<'a> Counts<'a> {
             .options
             .clusters
             .map_or(0, |_| fit.count() - fit.occupied());
-        let score = self
-            .problem
-            .score
-            .of(fit.elbo, self.problem.rows(), &fit.weights, false);
+        let score = fit.elbo
+            - self
+                .problem
+                .score
+                .charge(self.problem.rows(), &fit.weights, false);
         Scored {
             score: score - empty as f64 * fit.elbo.abs().max(fit.cells()),
             fit,
@@ -264,10 +282,6 @@ impl<'a> Counts<'a> {
         from.regrouped(&groups, Vec::new(), Event::ClusterRestarted)
     }
 
-    fn can_go_on(&self, from: &Estimate) -> bool {
-        !from.stopped()
-    }
-
     /// Goes up through the counts, by cuts of the last fit and by fresh groups. `starts` join the first step.
     fn ascend(
         &mut self,
@@ -278,7 +292,7 @@ impl<'a> Counts<'a> {
         let (options, mut count, mut misses) = (&self.problem.plan.options, from.count(), 0);
         while count < options.max_clusters
             && (misses < PATIENCE || options.clusters.is_some())
-            && self.can_go_on(&from)
+            && !from.stopped()
         {
             count = ((GROWTH * count as f64) as usize).clamp(count + 1, options.max_clusters);
             let more = count - from.count();
@@ -302,8 +316,8 @@ impl<'a> Counts<'a> {
         let count = (3 * top.count())
             .min(self.problem.plan.options.max_clusters)
             .min(MOST_SCOUTED);
-        let far = (count > top.count() && self.can_go_on(&top))
-            .then(|| self.regrouped(&top, grouping, count));
+        let far =
+            (count > top.count() && !top.stopped()).then(|| self.regrouped(&top, grouping, count));
         if let Some(mut far) = far.flatten() {
             far.iterate(Goal::new(TOLERANCE, TRIAL_STEPS));
             if far.elbo > top.elbo && self.offer(far.clone()) {
@@ -313,16 +327,12 @@ impl<'a> Counts<'a> {
     }
 
     fn up(&mut self, from: &Estimate<'a>, tries: usize) -> Option<(Estimate<'a>, bool)> {
-        let starts = self
-            .can_go_on(from)
-            .then(|| moves::splits(from, 1, tries))?;
+        let starts = (!from.stopped()).then(|| moves::splits(from, 1, tries))?;
         self.race(starts.into_iter().chain(moves::birth(from)))
     }
 
     fn down(&mut self, from: &Estimate<'a>, tries: usize) -> Option<(Estimate<'a>, bool)> {
-        let starts = self
-            .can_go_on(from)
-            .then(|| moves::merges(from, tries.div_ceil(2)))?;
+        let starts = (!from.stopped()).then(|| moves::merges(from, tries.div_ceil(2)))?;
         self.race(
             starts
                 .into_iter()
@@ -333,7 +343,7 @@ impl<'a> Counts<'a> {
     /// Tries the counts beside the best until none is better. With `swaps`, it also tries the best
     /// count again by way of each.
     fn look_around(&mut self, tries: usize, swaps: bool) {
-        let (most, mut upwards) = (self.problem.plan.options.max_clusters, false);
+        let (most, mut upwards) = (self.most, false);
         let leads = |found: &Option<(Estimate, bool)>| found.as_ref().is_some_and(|found| found.1);
         'again: for _ in 0..most {
             let (best, mut beside) = (self.leader().fit.clone(), Vec::new());
@@ -367,7 +377,7 @@ impl<'a> Counts<'a> {
         let is_due = swaps
             && best.count() < most
             && !self.best.contains_key(&(best.count() + 1))
-            && self.can_go_on(best);
+            && !best.stopped();
         is_due
             .then(|| moves::halved(best, best.count() + 1))
             .flatten()

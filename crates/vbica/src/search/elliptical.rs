@@ -112,7 +112,7 @@ impl Family for Ellipses {
             problem,
             problem.plan.random(Stream::Elliptical, lead.restart),
         );
-        counts.search(root, lead.restart, lead.known);
+        counts.search(root, lead);
         let found = candidates(problem, counts).into_iter();
         found
             .map(|candidate| Candidate {
@@ -124,12 +124,10 @@ impl Family for Ellipses {
 
     fn adopt(&self, problem: &Problem, candidate: &Candidate, target: f64) -> Option<Candidate> {
         let estimate = problem.resumed(candidate, Event::AllRows)?;
-        let target = target
-            - problem
-                .score
-                .of(0.0, problem.rows(), &estimate.weights, false)
-                .max(f64::MIN)
-            - GAIN_OF_MOVES * estimate.cells();
+        let charge = problem
+            .score
+            .charge(problem.rows(), &estimate.weights, false);
+        let target = target + charge - GAIN_OF_MOVES * estimate.cells();
         Some(problem.estimated(&settle(estimate, target)))
     }
 

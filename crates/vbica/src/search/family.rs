@@ -15,6 +15,10 @@ pub(super) struct Lead<'a> {
     pub(super) restart: usize,
     /// The count that the first restart found, or 0 in that restart.
     pub(super) known: usize,
+    /// That restart's fits.
+    pub(super) earlier: &'a [Candidate],
+    /// Whether the fits are wanted only for their groups.
+    pub(super) for_groups: bool,
     /// The best fit so far on the same rows, which must be beaten.
     pub(super) rival: Option<&'a Candidate>,
     /// Groups of the same rows, by rising count, and the places of the likeliest among them.

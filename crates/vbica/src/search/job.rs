@@ -93,7 +93,7 @@ impl<'a> Job<'a> {
     /// The job of all the columns that shape the clusters, and what can be said of how they were
     /// recorded. Repeats in the sample are discounted if they are too alike for chance.
     pub(crate) fn new(
-        data: Data<'a>,
+        mut data: Data<'a>,
         sample: &'a mut Sample,
         options: &Options,
         seed: u64,
@@ -119,7 +119,7 @@ impl<'a> Job<'a> {
                 .as_ref()
                 .is_some_and(|own| own.scaling.is_fine_for(sample.weights.sum()))
         {
-            sample.discount_repeats();
+            data.row_weight = sample.discount_repeats();
         }
         let (numbers, others) = (numbers.map(Arc::new), others.map(Arc::new));
         Ok((
@@ -185,7 +185,7 @@ impl<'a> Job<'a> {
     /// How many clusters one restart finds in the sample.
     pub(super) fn count(&self) -> Result<usize, Error> {
         self.with_problem(|problem| {
-            let found = restarts::restart(problem, &restarts::allowed(problem), None, 0, 0);
+            let found = restarts::restart(problem, &restarts::allowed(problem), None, 0, &[]);
             let clusters =
                 leader(&found).map(|best| problem.clusters(&best.mixture, &best.weights));
             clusters

@@ -77,11 +77,8 @@ impl Job<'_> {
             .ok_or(Error::Breakdown)?;
         let (evidence_bound, converged, sources) =
             (fit.evidence_bound, fit.converged, fit.model.source_counts());
-        let score = evidence_bound
-            + problem
-                .score
-                .of(0.0, problem.rows(), weights, false)
-                .max(f64::MIN);
+        let score =
+            (evidence_bound - problem.score.charge(problem.rows(), weights, false)).max(f64::MIN);
         fit.alternatives = vec![Alternative {
             clusters: sources.len(),
             evidence_bound,

@@ -39,21 +39,19 @@ pub(super) fn restart(
     families: &[&dyn Family],
     given: Option<&Start>,
     restart: usize,
-    known: usize,
+    earlier: &[Candidate],
 ) -> Vec<Candidate> {
+    let (first, known) = (FAMILIES[0], leader(earlier).map_or(0, Candidate::count));
+    let has_first = families.iter().any(|own| own.shape() == first.shape());
     let mut lead = Lead {
         restart,
         known,
+        earlier,
+        for_groups: !has_first,
         rival: None,
         starts: &[],
         likeliest: &[],
     };
-    let (first, has_first) = (
-        FAMILIES[0],
-        families
-            .iter()
-            .any(|own| own.shape() == FAMILIES[0].shape()),
-    );
     let is_needed = has_first
         || (given.is_none() && families.iter().any(|own| own.needs_groups(problem, known)));
     let mut found = if is_needed {
@@ -124,7 +122,7 @@ pub(super) fn search(problem: &Problem, given: Option<&Start>) -> Result<Searche
         candidate: candidate.clone(),
         rows,
     };
-    let mut candidates = restart(problem, &families, given, 0, 0);
+    let mut candidates = restart(problem, &families, given, 0, &[]);
     plan.monitor.advance(1);
     let first = leader(&candidates)
         .cloned()
@@ -137,8 +135,6 @@ pub(super) fn search(problem: &Problem, given: Option<&Start>) -> Result<Searche
     };
     families.retain(in_reach);
 
-    // With one component for each class, a resample can only find the same fit again.
-    let may_differ = plan.options.max_clusters > problem.rows().data.classes().len();
     let another = |number: usize| {
         // The paper's restarts all have all the rows.
         let is_resampled = plan.options.method == Method::Default;
@@ -149,10 +145,11 @@ pub(super) fn search(problem: &Problem, given: Option<&Start>) -> Result<Searche
             false => all_rows(),
         };
         let own = (rows.len() > 1 && !plan.monitor.cancelled()).then(|| problem.select(&rows))?;
-        let found = restart(&own, &families, None, number, first.count());
+        let found = restart(&own, &families, None, number, &candidates);
         let best = leader(&found)?;
         let moved = match is_resampled {
-            true => (best.converged && may_differ)
+            true => best
+                .converged
                 .then(|| family_of(best).adopt(problem, best, first.score))
                 .flatten()
                 .map(|moved| moved.after(best)),

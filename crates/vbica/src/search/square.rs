@@ -102,7 +102,14 @@ impl Family for Squares {
         let Some(&top) = lead.likeliest.last() else {
             return found;
         };
-        let mut next = [lead.likeliest, &[0]].concat();
+        // Ellipses that are only there for their groups stop just past the count that is known.
+        let known = lead.starts[..=top]
+            .iter()
+            .rposition(|own| own.weights.len() <= lead.known);
+        let mut next = match known.filter(|_| lead.for_groups) {
+            Some(known) => vec![known],
+            None => [lead.likeliest, &[0]].concat(),
+        };
         let is_asked = problem.plan.options.shape == Shape::Square;
         while let Some(at) = next.pop() {
             if let Entry::Vacant(score) = scores.entry(at) {
@@ -110,7 +117,7 @@ impl Family for Squares {
                     &lead.starts[at],
                     leader(lead.rival.into_iter().chain(&found)),
                 );
-                let charge = -problem.score.of(0.0, problem.rows(), &start.weights, true);
+                let charge = problem.score.charge(problem.rows(), &start.weights, true);
                 let target = rival.map_or(f64::NEG_INFINITY, |rival| rival.score + charge);
                 // Drawing the missing cells of most rows is slow, and blurs the sources too much to win.
                 let is_worth = is_asked || Noiseless::suit(problem.rows(), &start.weights, true);

@@ -77,29 +77,24 @@ impl Score {
         }
     }
 
-    /// The score of components with this log evidence, and these weights in the rows.
-    pub(crate) fn of(&self, evidence: f64, rows: &Rows, weights: &Lines, is_square: bool) -> f64 {
+    /// What is taken from the log evidence of components with these weights in the rows. It is
+    /// infinite if they are not allowed.
+    pub(crate) fn charge(&self, rows: &Rows, weights: &Lines, is_square: bool) -> f64 {
         let count = weights.len();
         if count > 1
             && !self.counts_are_given
             && weights.iter().any(|line| rows.is_one_subject(line))
         {
-            return f64::NEG_INFINITY;
+            return f64::INFINITY;
         }
         let touching = if self.prices[0] > 0.0 {
             count - self.islands(weights)
         } else {
             0
         };
-        evidence
-            - self.prices[0]
-                * touching as f64
-                * if is_square && !self.sequence {
-                    1.0 + SQUARE_COLUMNS / rows.columns() as f64
-                } else {
-                    1.0
-                }
-            - self.prices[1] * (count - 1) as f64
+        let more_columns = SQUARE_COLUMNS * f64::from(is_square && !self.sequence);
+        self.prices[0] * touching as f64 * (1.0 + more_columns / rows.columns() as f64)
+            + self.prices[1] * (count - 1) as f64
     }
 
     /// How many sets the components form that lie apart from each other.

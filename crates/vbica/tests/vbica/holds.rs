@@ -130,6 +130,22 @@ fn a_wide_table_has_the_groups_of_its_leading_axes_and_noise_has_none() {
 }
 
 #[test]
+fn the_noisier_groups_of_a_wide_table_are_not_left_to_the_background() {
+    let sizes = [40, 30, 20, 15, 12, 10, 8, 6];
+    let group = |(c, &rows): (u64, &usize)| {
+        let shared = normal((rows, 3), c).dot(&normal((3, 300), 10 + c));
+        let noise = normal((rows, 300), 20 + c) * (1 + c % 3) as f64;
+        0.3 * (shared + noise) + normal((1, 300), 30 + c)
+    };
+    let rows = stack(&Vec::from_iter((0..).zip(&sizes).map(group)));
+    let found = fit(&rows, |_| {});
+    assert_eq!(counts(&found).len(), sizes.len());
+    for (cluster, size) in found.model.clusters().iter().zip(sizes) {
+        assert!((141.0 * cluster.weight - size as f64).abs() < 1.5);
+    }
+}
+
+#[test]
 fn a_group_too_rare_for_the_sample_is_found() {
     let rows = stack(&[normal((120_000, 4), 6), 0.5 * normal((30, 4), 7) + 9.0]);
     let found = fit(&rows, |_| {});

@@ -1,6 +1,6 @@
 //! Values as people record them: rounded, clipped, repeated, and tied to one another.
 
-use ndarray::{Array2, Axis, array, concatenate, s};
+use ndarray::{Array1, Array2, Axis, array, concatenate, s};
 use ndarray_rand::RandomExt;
 use ndarray_rand::rand_distr::ChiSquared;
 use vbica::{Data, Fit, Note, Options};
@@ -140,6 +140,38 @@ fn extra_zeros_and_a_yes_or_no_column_are_named_and_make_no_clusters() {
     let found = fit(&rows, |_| {});
     assert!(parts_the_halves(&found, &rows));
     assert!(found.notes.contains(&Note::TwoValues(vec![3])));
+}
+
+#[test]
+fn copies_of_a_few_rows_are_not_taken_for_their_spread() {
+    for (count, seed) in [(20, 1), (25, 2), (40, 3)] {
+        let (rows, new) = (uniform((count, 30), seed), uniform((200, 30), seed + 10));
+        let uneven = Array1::from_shape_fn(count, |t| 1.0 + (t % 4) as f64);
+        for weights in [Array1::from_elem(count, 5.0), 10.0 * &uneven, uneven] {
+            let data = Data::new(rows.view()).with_weights(weights.view());
+            let found = vbica::fit(data, &Options::default(), 0, &vbica::Silent).unwrap();
+            // The true log density is 0. So few rows may miss it by a nat for each column.
+            let [own, new] = [&rows, &new].map(|rows| found.model.apply(rows.view()).unwrap());
+            assert!(own.log_density.iter().all(|&own| own < 30.0));
+            assert!(new.log_density.mean().unwrap() > -30.0);
+        }
+    }
+}
+
+#[test]
+fn heavy_rows_among_many_columns_draw_no_component_onto_themselves() {
+    let (rows, weights) = (
+        uniform((9, 30), 1),
+        array![3.0, 3.0, 4.0, 2.0, 4.0, 3.0, 3.0, 4.0, 1.0],
+    );
+    let labels: Vec<_> = (0..9).map(|t| Some(t % 3)).collect();
+    let data = Data::new(rows.view())
+        .with_weights(weights.view())
+        .labelled(&labels);
+    let found = vbica::fit(data, &Options::default(), 0, &vbica::Silent).unwrap();
+    // The true log density is 0. A component that is one row gives that row about 280.
+    let densities = found.model.apply(rows.view()).unwrap().log_density;
+    assert!(densities.iter().all(|&own| own < 150.0), "{densities}");
 }
 
 #[test]

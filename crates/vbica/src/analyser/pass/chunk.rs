@@ -163,11 +163,11 @@ impl<'a> Chunk<'a> {
             scratch.sheets[c].records(tables, &mut scratch.work),
             ONCE,
         ));
-        Members::at(before.places.clone())
+        before.unscored(before.places.clone())
     }
 
-    /// The same for all the chunk's rows. Those that were not members start cold.
-    pub(super) fn infer_all(
+    /// The same for all the rows in reach. Those that were not members start cold.
+    pub(super) fn infer_near(
         &self,
         c: usize,
         tables: &ClusterTables,
@@ -175,13 +175,12 @@ impl<'a> Chunk<'a> {
         rounds: Rounds,
         scratch: &mut Scratch,
     ) -> Members {
-        if before.places.len() == self.list.len() {
+        let every = || (0..self.list.len() as u16).collect();
+        let all = before.unscored(before.near.as_deref().map_or_else(every, Vec::from));
+        if before.places.len() == all.places.len() {
             return self.infer_members(c, tables, before, scratch);
         }
-        let (all, sheet) = (
-            Members::at((0..self.list.len() as u16).collect()),
-            &mut scratch.sheets[c],
-        );
+        let sheet = &mut scratch.sheets[c];
         self.gather(tables, &all.places, true, sheet);
         let cold: Vec<Pack> = tables.cold_state().map(Pack::from).collect();
         sheet.state.clear();
@@ -191,7 +190,7 @@ impl<'a> Chunk<'a> {
         if tables.needs_priming {
             simd::dispatch(Prime(sheet.records(tables, &mut scratch.work)));
         }
-        before.load_among_all(&mut sheet.state, tables.state_len());
+        before.load_among(&all.places, &mut sheet.state, tables.state_len());
         simd::dispatch(Infer(sheet.records(tables, &mut scratch.work), rounds));
         all
     }
@@ -209,14 +208,14 @@ impl<'a> Chunk<'a> {
         simd::dispatch(Enumerate(sheet.records(tables, &mut scratch.work)));
     }
 
-    /// Normalises Eq. 23 over the clusters, and gives the members their shares. Returns the
-    /// background's weight in rows, and Σ ln Z.
+    /// Normalises Eq. 23 over the clusters, and gives the members their shares. Returns each row's
+    /// share in the background, and Σ ln Z.
     pub(super) fn assign(
         &self,
         tables: &Tables,
         members: &mut [Members],
         scratch: &Scratch,
-    ) -> (f64, f64) {
+    ) -> (Vec<f64>, f64) {
         let mut background: Vec<f64> = self
             .list
             .iter()
@@ -254,12 +253,7 @@ impl<'a> Chunk<'a> {
                 *share /= totals[usize::from(place)];
             }
         }
-        let unclaimed = self
-            .list
-            .iter()
-            .zip(background.iter().zip(&totals))
-            .map(|(row, (odds, total))| row.weight * odds / total)
-            .sum();
+        (background.iter_mut().zip(&totals)).for_each(|(odds, total)| *odds /= total);
         simd::ln_in_place(&mut totals);
         let ln_normalisers = self
             .list
@@ -267,7 +261,7 @@ impl<'a> Chunk<'a> {
             .zip(largest.iter().zip(&totals))
             .map(|(row, (largest, ln))| row.weight * (largest + ln))
             .sum();
-        (unclaimed, ln_normalisers)
+        (background, ln_normalisers)
     }
 
     /// Adds up cluster `c`'s records, each weighted by its member's share.

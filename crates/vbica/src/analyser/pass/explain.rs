@@ -46,7 +46,7 @@ impl Tables {
     fn score_chunk(&self, chunk: Chunk, exact: Exact, scratch: &mut Scratch) -> Lines {
         let count = chunk.list.len();
         let bounds = |tables| {
-            chunk.infer_all(0, tables, &Members::default(), THOROUGH, scratch);
+            chunk.infer_near(0, tables, &Members::default(), THOROUGH, scratch);
             (0..count)
                 .map(|t| scratch.sheets[0].get(t, Part::Scalars, Scalars::SCORE))
                 .collect()
@@ -88,7 +88,7 @@ impl Tables {
             .enumerate()
         {
             Scratch::with(1, |scratch| {
-                Chunk::new(rows, index).infer_all(
+                Chunk::new(rows, index).infer_near(
                     0,
                     tables,
                     &Members::default(),

@@ -13,13 +13,16 @@ use crate::plan::Context;
 /// The multiplications that are worth handing to another thread.
 const THREAD_WORTH: usize = 1_500_000;
 
+/// A row with this share in the background is in reach of every cluster.
+const UNCLAIMED: f64 = 0.01;
+
 /// Which rows each cluster scores.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reach {
     /// Those that had a share in it.
     Members,
-    /// All of them.
-    All,
+    /// Those that were not far from it. For a new cluster that is all of them.
+    Near,
 }
 
 /// The sums of a pass, and each chunk's members of each cluster.
@@ -32,7 +35,14 @@ pub(crate) struct Pass {
 impl Pass {
     /// A pass that knows nothing of the rows.
     pub(crate) fn first(posterior: &Posterior, context: &Context, rows: &Rows) -> Self {
-        Self::run(posterior, context, rows, None, Reach::All, brief(posterior))
+        Self::run(
+            posterior,
+            context,
+            rows,
+            None,
+            Reach::Near,
+            brief(posterior),
+        )
     }
 
     /// A pass that goes on from this one, under a posterior of the same structure.
@@ -55,7 +65,7 @@ impl Pass {
 
     /// The sums of rows that each settle on their own, and keep nothing.
     pub(crate) fn settled(posterior: &Posterior, context: &Context, rows: &Rows) -> Sums {
-        Self::run(posterior, context, rows, None, Reach::All, THOROUGH).sums
+        Self::run(posterior, context, rows, None, Reach::Near, THOROUGH).sums
     }
 
     fn run(
@@ -75,13 +85,22 @@ impl Pass {
                     let before = last.map_or(&nobody, |last| &last.chunks[index][c]);
                     match reach {
                         Reach::Members => chunk.infer_members(c, tables, before, scratch),
-                        Reach::All => chunk.infer_all(c, tables, before, cold, scratch),
+                        Reach::Near => chunk.infer_near(c, tables, before, cold, scratch),
                     }
                 };
                 let mut members: Vec<Members> =
                     tables.clusters.iter().enumerate().map(infer).collect();
-                (sums.background, sums.ln_normalisers) =
-                    chunk.assign(&tables, &mut members, scratch);
+                let background;
+                (background, sums.ln_normalisers) = chunk.assign(&tables, &mut members, scratch);
+                sums.background = (chunk.list.iter().zip(&background))
+                    .map(|(row, share)| row.weight * share)
+                    .sum();
+                let unclaimed = Vec::from_iter(
+                    (0..)
+                        .zip(&background)
+                        .filter(|own| *own.1 > UNCLAIMED)
+                        .map(|own| own.0),
+                );
                 for (c, sums) in sums.clusters.iter_mut().enumerate() {
                     chunk.accumulate(c, &tables.clusters[c], &members[c], scratch, sums);
                 }
@@ -92,7 +111,7 @@ impl Pass {
                 {
                     match reach {
                         Reach::Members => members.store(&sheet.state),
-                        Reach::All => members.narrow(&sheet.state, tables.state_len()),
+                        Reach::Near => members.narrow(&sheet.state, tables.state_len(), &unclaimed),
                     }
                 }
                 members
@@ -135,16 +154,26 @@ impl Pass {
     }
 
     /// Prepares for a posterior in which each cluster is the `kept` one of this pass, or is new.
-    /// The next pass must reach all rows.
+    /// The rows of those that are gone come into reach of all.
     pub(crate) fn rearranged(&self, kept: &[Option<usize>]) -> Self {
-        let pick = |chunk: &Vec<Members>| {
-            kept.iter()
-                .map(|c| c.map_or_else(Members::default, |c| chunk[c].clone()))
-                .collect()
-        };
+        self.mapped(|chunk| {
+            let gone = (0..chunk.len()).filter(|&c| !kept.contains(&Some(c)));
+            let freed = Vec::from_iter(gone.flat_map(|c| &chunk[c].places).copied());
+            let pick =
+                |c: &Option<usize>| c.map_or_else(Members::default, |c| chunk[c].reaching(&freed));
+            kept.iter().map(pick).collect()
+        })
+    }
+
+    /// Prepares for a posterior whose clusters lie where these do, but may differ in any other way.
+    pub(crate) fn forgotten(&self) -> Self {
+        self.mapped(|chunk| chunk.iter().map(|own| own.unscored(Vec::new())).collect())
+    }
+
+    fn mapped(&self, of: impl Fn(&Vec<Members>) -> Vec<Members>) -> Self {
         Self {
             sums: self.sums.clone(),
-            chunks: self.chunks.iter().map(pick).collect(),
+            chunks: self.chunks.iter().map(of).collect(),
         }
     }
 }

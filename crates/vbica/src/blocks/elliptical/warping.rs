@@ -80,11 +80,6 @@ pub(super) fn improved(fit: &Measured, rows: &Rows, weights: &Lines) -> Option<S
         };
         best = better;
     }
-    // Warps that need each other may still not be worth their price together.
-    if best.curvatures.iter().filter(|&&own| own != 0.0).count() > 1 {
-        let none = problem.at(Array1::zeros(space.size()));
-        best = none.filter(|none| none.value > best.value).unwrap_or(best);
-    }
     let warp = |(j, &curvature): (usize, &f64)| {
         // The rows that seem wild now may be the long tail.
         let values = rows

@@ -154,7 +154,7 @@ impl Unmixing {
         let drawer = (rows.has_missing && !leaves_out && !is_first)
             .then(|| Noiseless::of(&self.components, &self.context));
         let effort = Effort {
-            tolerance: 0.2 * tolerance,
+            tolerance: 0.5 * tolerance,
             steps: if is_first || weights.len() == 1 {
                 plan.options.max_iterations.min(Effort::default().steps)
             } else {

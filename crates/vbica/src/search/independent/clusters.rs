@@ -226,11 +226,4 @@ impl<'a> Search<'a> {
             && self.first_try(smallest, Event::Removal)
             && self.judge(self.run.replacing(&[smallest], Vec::new()), Event::Removal)
     }
-
-    pub(super) fn restart(&mut self, c: usize) -> bool {
-        self.first_try(c, Event::ClusterRestarted) && {
-            let fresh = self.cluster_for(&self.group(&[c]));
-            self.try_replacing(&[c], vec![fresh], Event::ClusterRestarted)
-        }
-    }
 }

@@ -84,7 +84,7 @@ fn from_groups(problem: &Problem, start: &Start, restart: usize) -> Option<Candi
         let begin = Begin {
             filled: &problem.filled.select(ndarray::Axis(0), &own),
             groupings: &[],
-            known: 0,
+            known: None,
             least: f64::NEG_INFINITY,
         };
         schedule::search(
@@ -171,7 +171,11 @@ impl Family for Analysers {
             Begin {
                 filled: filled.as_ref().unwrap_or(&problem.filled),
                 groupings: &groupings,
-                known: lead.known,
+                known: lead
+                    .earlier
+                    .iter()
+                    .rfind(|own| own.shape() == Shape::Independent)
+                    .and_then(|own| own.mixture.parts[0].block.analysers()),
                 least,
             },
             plan.random(Stream::Independent, lead.restart),

@@ -11,7 +11,7 @@ struct Move {
     attempt: fn(&mut Search) -> bool,
 }
 
-const CLUSTER_MOVES: [Move; 6] = [
+const CLUSTER_MOVES: [Move; 5] = [
     Move {
         allowed: has_room,
         attempt: |search| on_any(search, Search::split_by_j),
@@ -31,10 +31,6 @@ const CLUSTER_MOVES: [Move; 6] = [
     Move {
         allowed: may_change,
         attempt: |search| search.remove(),
-    },
-    Move {
-        allowed: may_change,
-        attempt: |search| on_any(search, Search::restart),
     },
 ];
 

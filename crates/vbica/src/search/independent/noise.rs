@@ -13,14 +13,8 @@ use crate::init::Spectrum;
 use crate::plan::Plan;
 use crate::{Event, NoiseModel};
 
-/// Whether the bound may choose this model. In two dimensions, a cluster's own levels are sources
-/// along the axes by another name, and the bound charges less for them than for real ones.
-pub(super) fn offered(model: NoiseModel, plan: &Plan) -> bool {
-    model != NoiseModel::PerCluster || plan.context.scaling.rank() > 2
-}
-
 /// Makes the clusters share their noise as `model` says. A single level is the given `variance`,
-/// or else the lowest; a column's level is its lowest.
+/// or else the lowest of the columns'. A column's level is its mean over all the rows.
 pub(super) fn tie(
     posterior: &mut Posterior,
     model: NoiseModel,
@@ -33,13 +27,11 @@ pub(super) fn tie(
     }
     let (clusters, ceiling) = (&mut posterior.clusters, &plan.context.scaling.ceiling);
     let (multiples, columns) = (Sharing::new(model, plan.context).multiples, ceiling.len());
-    let mut precisions = Array1::from_shape_fn(columns, |n| {
-        clusters
-            .iter()
-            .map(|cluster| cluster.noise[n].mean())
-            .fold(0.0, f64::max)
-    });
     let mut cells: f64 = clusters.iter().map(|cluster| cluster.rows).sum();
+    let mut precisions = Array1::from_shape_fn(columns, |n| {
+        let squares = clusters.iter().map(|own| own.rows / own.noise[n].mean());
+        cells / squares.sum::<f64>()
+    });
     if model != NoiseModel::PerColumn {
         let level = variance.map_or_else(
             || (&precisions / &multiples).fold(0.0, |a: f64, &b| a.max(b)),
@@ -105,12 +97,12 @@ impl<'a> Search<'a> {
         }
         Run {
             tried,
-            ..Run::new(plan, self.run.rows, posterior)
+            ..self.run.afresh(posterior)
         }
     }
 
-    /// Tries every other noise model. Returns whether one was better.
-    pub(super) fn choose_noise(&mut self) -> bool {
+    /// Tries every other noise model, and keeps the best.
+    pub(super) fn choose_noise(&mut self) {
         let (plan, current) = (self.run.plan, self.run.posterior.noise_model);
         let count = self.clusters().len();
         let by_column = |model| matches!(model, NoiseModel::PerColumn | NoiseModel::PerCluster);
@@ -119,11 +111,7 @@ impl<'a> Search<'a> {
         let mut best: Option<Run> = None;
         for model in NoiseModel::CHOICES {
             let same = model == current || (count == 1 && by_column(model) && by_column(current));
-            if plan.options.noise != NoiseModel::Auto
-                || same
-                || !offered(model, plan)
-                || self.run.stopped()
-            {
+            if plan.options.noise != NoiseModel::Auto || same || self.run.stopped() {
                 continue;
             }
             let target = Self::target(best.as_ref().unwrap_or(&self.run));
@@ -137,13 +125,13 @@ impl<'a> Search<'a> {
             if trial.run.bound > target - slack {
                 trial.move_sources();
             }
-            if trial.run.bound >= target {
+            if trial.run.bound >= target && !self.abandons_rows(&trial.run) {
                 best = Some(trial.run);
             }
         }
-        let Some(best) = best else { return false };
-        self.run.adopt(best, Event::NoiseModel);
-        self.settle();
-        true
+        if let Some(best) = best {
+            self.run.adopt(best, Event::NoiseModel);
+            self.settle();
+        }
     }
 }

@@ -25,7 +25,7 @@ const INITIAL_CLUSTERS: usize = 9;
 const INITIAL_NOISE: f64 = 1e-3;
 /// J and the sources are looked at every so many iterations, so that changes have time to settle.
 const CHECK_EVERY: usize = 25;
-/// After the first check, one pass in this many scores every row in every cluster.
+/// After the first check, one pass in this many also scores the rows near each cluster.
 const FULL_PASS_EVERY: usize = 5;
 /// A truly Gaussian source collapses every time, so sources are reinitialised only this often.
 const MOST_REINITIALISATIONS: usize = 5;
@@ -105,7 +105,7 @@ impl Iterate for AsPrinted<'_> {
         let full = thorough || step < CHECK_EVERY || step.is_multiple_of(FULL_PASS_EVERY);
         run.step_to(
             next,
-            if full { Reach::All } else { Reach::Members },
+            if full { Reach::Near } else { Reach::Members },
             f64::NEG_INFINITY,
         )
     }

@@ -43,7 +43,7 @@ pub(super) fn polish(run: &mut Run) {
             least -= DEAREST_TURN * (count * (count - 1) / 2) as f64;
         }
     }
-    let mut trial = Run::new(run.plan, run.rows, posterior);
+    let mut trial = run.afresh(posterior);
     for _ in 0..UPDATES {
         let mut next = trial.posterior.clone();
         next.update(&trial.pass.sums, run.plan.context, Stride::default());

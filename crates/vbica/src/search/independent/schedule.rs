@@ -5,10 +5,11 @@ use ndarray::Array2;
 
 use super::state::{Found, Search};
 use super::thresholds::{
-    FEW_COLUMNS, HOPELESS, MANY_WILD, MOST_CELLS_FOR_MOVES, MOVES_PER_CLUSTER, ROUNDS, STARTS,
+    FEW_COLUMNS, HOPELESS, MANY_WILD, MOST_CELLS_FOR_MOVES, MOVES_PER_CLUSTER, STARTS,
 };
-use super::{noise, polish, tails};
+use super::{polish, tails};
 use crate::analyser::Group;
+use crate::analyser::posterior::Posterior;
 use crate::blocks::{Block, Independent};
 use crate::data::Rows;
 use crate::engine::{Goal, Iterate, Run};
@@ -24,8 +25,8 @@ pub(super) struct Begin<'a> {
     pub(super) filled: &'a Array2<f64>,
     /// Ways to group the rows. It starts from the best of them, or from its own if there are none.
     pub(super) groupings: &'a [&'a Lines],
-    /// How many components the first restart found, or 0.
-    pub(super) known: usize,
+    /// What the first restart found, unless this is it.
+    pub(super) known: Option<&'a Posterior>,
     /// The restart is given up unless its first fit reaches this evidence.
     pub(super) least: f64,
 }
@@ -86,7 +87,9 @@ pub(super) fn search<'a>(
     };
     // Joining spare groups is far quicker than splitting clusters one by one.
     let probes = match groupings {
-        [] => vec![probe(Start::Count(groups.max(3 * known / 2)))],
+        [] => vec![probe(Start::Count(
+            groups.max(known.map_or(0, |own| 3 * own.clusters.len() / 2)),
+        ))],
         groupings => groupings
             .iter()
             .copied()
@@ -110,32 +113,29 @@ pub(super) fn search<'a>(
         while moves > 0 && search.move_clusters() {
             moves -= 1;
         }
-        let model = if noise::offered(few_columns_noise, plan) {
-            few_columns_noise
-        } else {
-            NoiseModel::PerColumn
-        };
-        if model != NoiseModel::PerCluster {
-            let tied = search.with_noise(model, true);
+        if few_columns_noise != NoiseModel::PerCluster {
+            let tied = search.with_noise(few_columns_noise, true);
             search.run.adopt(tied, Event::NoiseModel);
             search.settle();
         }
     }
     search.move_sources();
-    search.choose_tails();
-    for round in 0..ROUNDS {
-        let before = moves;
-        search.move_sources();
-        while moves > 0 && search.move_clusters() {
-            search.move_sources();
-            moves -= 1;
-        }
-        let changed = moves < before;
-        if (round > 0 && !changed) || !((changed && search.choose_tails()) | search.choose_noise())
-        {
-            break;
-        }
+    // A resample has no wild cells if all the rows have none.
+    let may_be_heavy = known.is_none_or(|known| known.student.is_some());
+    if may_be_heavy {
+        search.choose_tails();
     }
+    let before = moves;
+    search.move_sources();
+    while moves > 0 && search.move_clusters() {
+        search.move_sources();
+        moves -= 1;
+    }
+    if may_be_heavy && moves < before {
+        search.choose_tails();
+    }
+    search.choose_noise();
+    search.move_sources();
     if let Some(count) = plan.options.clusters {
         search.split_to_count(count);
         search.move_sources();

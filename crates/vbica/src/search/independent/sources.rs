@@ -3,7 +3,7 @@
 use ndarray::{Axis, concatenate};
 
 use super::state::Search;
-use super::thresholds::{CLEARLY_REAL, ROOM};
+use super::thresholds::CLEARLY_REAL;
 use crate::Event;
 use crate::analyser::posterior::{Analyser, SourceDensity};
 use crate::engine::{Iterate, Proposed, Tried};
@@ -82,44 +82,22 @@ impl Search<'_> {
             .outside(cluster.mixing.mean.view(), unmixing.view());
         let variances = ndarray::aview1(&precisions).mapv(f64::recip);
         let spectrum = Spectrum::new(&residuals, variances.view(), scaling);
-        // With this few dimensions left, a level per column can mimic any residual (Ledermann).
-        let left = scaling.rank() - cluster.sources.len();
-        let may_hide = just_one
-            && left * left <= scaling.rank() + cluster.sources.len()
-            && (self.shared_noise().is_none() || self.clusters().len() == 1);
-        let count =
-            spectrum
-                .above(1.0)
-                .max(may_hide.into())
-                .min(if just_one { 1 } else { allowed });
+        let count = spectrum.above(1.0).min(if just_one { 1 } else { allowed });
         if count == 0 {
             return None;
         }
-        let room = if may_hide { ROOM } else { 1.0 };
-        let room = (0..scaling.columns())
-            .map(|n| scaling.ceiling[n] / precisions[n])
-            .fold(room, f64::min);
         let mut sources = cluster.sources.clone();
         sources.resize(
             sources.len() + count,
             SourceDensity::spread_out(plan.options.gaussians, cluster.rows, &plan.context.prior),
         );
-        let mixing = concatenate![
-            Axis(1),
-            cluster.mixing.mean,
-            spectrum.loadings(count, 1.0 / room)
-        ];
-        let noise = cluster
-            .noise
-            .iter()
-            .map(|noise| noise.scaled(room))
-            .collect();
+        let mixing = concatenate![Axis(1), cluster.mixing.mean, spectrum.loadings(count, 1.0)];
         let mut larger = Analyser::new(
             cluster.rows,
             mixing,
             cluster.mixing.centre_means().view(),
             sources,
-            noise,
+            cluster.noise.clone(),
             &plan.context.prior,
         );
         larger.shares_covariance &= cluster.shares_covariance;

@@ -5,7 +5,7 @@ use ndarray::Array2;
 
 use super::bimodal::bimodal_count;
 use super::thresholds::{
-    CLUSTERS_PER_MOVE, CONFIRMING_STEPS, FEW_OUTLIERS, LEAST_GAIN, NEAR_MISS, SEARCH_TOLERANCE,
+    CLUSTERS_PER_MOVE, CONFIRMING_STEPS, FEW_OUTLIERS, LEAST_GAIN, SEARCH_TOLERANCE,
     SETTLING_STEPS, STEPS_OF_DOUBT, TRIAL_STEPS,
 };
 use crate::analyser::Group;
@@ -94,15 +94,8 @@ impl<'a> Search<'a> {
 
     pub(super) fn settle(&mut self) {
         self.unsettled = 0;
-        let goal = self.goal(SETTLING_STEPS, f64::NEG_INFINITY);
-        self.run.iterate(goal);
-        // Rows lock into their Gaussians as EM goes on. A trial starts them afresh, and must not win by that alone.
-        let fresh = Run::new(self.run.plan, self.run.rows, self.run.posterior.clone());
-        if fresh.bound > Self::target(&self.run) && !self.run.stopped() {
-            self.run.trace.push((fresh.bound, None));
-            (self.run.pass, self.run.bound) = (fresh.pass, fresh.bound);
-            self.run.iterate(goal);
-        }
+        self.run
+            .iterate(self.goal(SETTLING_STEPS, f64::NEG_INFINITY));
         self.fill();
     }
 
@@ -163,8 +156,7 @@ impl<'a> Search<'a> {
             self.shared_noise().as_deref(),
             &mut self.random,
         );
-        // Its sources have just been started afresh.
-        (cluster, Tried::just(Event::ClusterRestarted))
+        (cluster, Tried::default())
     }
 
     /// Each row's weight in some clusters and the background; 0 where that is negligible.
@@ -185,7 +177,7 @@ impl<'a> Search<'a> {
     }
 
     /// Fits `new` clusters to the rows of those that are `gone`. Returns them, and what they gain
-    /// there over the old ones, in nats a row. With `hopeful`, a trial that is losing is given up.
+    /// there over the old ones. With `hopeful`, a trial that is losing is given up.
     fn fit_apart(
         &self,
         gone: &[usize],
@@ -217,9 +209,15 @@ impl<'a> Search<'a> {
         old.iterate(self.goal(2, f64::NEG_INFINITY));
         let (mut trial, target) = (apart(new), Self::target(&old));
         trial.iterate(self.trial_goal(if hopeful { target } else { f64::NEG_INFINITY }));
-        let gain = (trial.bound - target) / rows.weight;
+        let gain = trial.bound - target;
         let fitted = trial.posterior.clusters.into_iter().zip(trial.tried);
         gain.is_finite().then(|| (fitted.collect(), gain))
+    }
+
+    /// Whether a trial gains by leaving rows to the background.
+    pub(super) fn abandons_rows(&self, trial: &Run) -> bool {
+        let outliers = |run: &Run| run.pass.sums.background / run.rows.weight;
+        outliers(trial) > FEW_OUTLIERS.max(outliers(&self.run) + 0.1 * FEW_OUTLIERS)
     }
 
     /// Keeps a changed model if, after some steps, its bound is higher and J does not veto it.
@@ -233,10 +231,7 @@ impl<'a> Search<'a> {
             && self.run.plan.options.parts.veto
             && bimodal_count(&trial.posterior, trial.plan)
                 > bimodal_count(&self.run.posterior, trial.plan);
-        let outliers = |run: &Run| run.pass.sums.background / run.rows.weight;
-        let abandons_rows =
-            outliers(&trial) > FEW_OUTLIERS.max(outliers(&self.run) + 0.1 * FEW_OUTLIERS);
-        let kept = trial.bound >= target && !vetoed && !abandons_rows;
+        let kept = trial.bound >= target && !vetoed && !self.abandons_rows(&trial);
         if kept {
             self.run.adopt(trial, event);
             self.unsettled += 1;
@@ -259,16 +254,9 @@ impl<'a> Search<'a> {
             trial.iterate(self.trial_goal(Self::target(&self.run)));
             return trial.bound >= Self::target(&self.run) && self.judge(trial, event);
         }
-        let (count, least_gain) = (
-            new.len(),
-            if new.len() == gone.len() {
-                0.0
-            } else {
-                -NEAR_MISS
-            },
-        );
+        let count = new.len();
         match self.fit_apart(gone, new, true) {
-            Some((new, gain)) if new.len() == count && gain > least_gain => {
+            Some((new, gain)) if new.len() == count && gain > 0.0 => {
                 self.judge(self.run.replacing(gone, new), event)
             }
             _ => false,

@@ -24,8 +24,8 @@ pub(super) fn starting_posterior(clusters: Vec<Analyser>, plan: &Plan) -> Poster
 }
 
 impl Search<'_> {
-    /// Tries Student-t noise in place of Gaussian noise, or the reverse. Returns whether it was better.
-    pub(super) fn choose_tails(&mut self) -> bool {
+    /// Tries Student-t noise in place of Gaussian noise, or the reverse. Keeps the better.
+    pub(super) fn choose_tails(&mut self) {
         let Run {
             plan,
             rows,
@@ -45,7 +45,7 @@ impl Search<'_> {
             || !(visible || posterior.student.is_some())
             || self.run.stopped()
         {
-            return false;
+            return;
         }
         let (student, target) = match posterior.student {
             None => (
@@ -66,15 +66,13 @@ impl Search<'_> {
             .collect();
         let mut trial = Run {
             tried,
-            ..Run::new(plan, rows, posterior)
+            ..self.run.afresh(posterior)
         };
         trial.iterate(self.trial_goal(target));
-        let better = trial.bound >= target;
-        if better {
+        if trial.bound >= target {
             self.run.adopt(trial, Event::Tails);
             self.settle();
         }
-        better
     }
 }
 
@@ -86,7 +84,7 @@ pub(super) fn drop_background(run: &mut Run) {
             background: None,
             ..run.posterior.clone()
         };
-        if run.step_to(without, Reach::All, run.bound) {
+        if run.step_to(without, Reach::Near, run.bound) {
             run.trace.pop();
             run.trace.push((run.bound, Some(Event::Tails)));
         }

@@ -16,8 +16,6 @@ pub(super) const CLUSTERS_PER_MOVE: usize = 6;
 /// A move must gain this many nats, and what this many more plain steps might have gained.
 pub(super) const LEAST_GAIN: f64 = 0.5;
 pub(super) const STEPS_OF_DOUBT: f64 = 5.0;
-/// A move that loses less than this on its own rows, in nats a row, may win once rows can change cluster.
-pub(super) const NEAR_MISS: f64 = 0.02;
 /// The background is for a few wild rows. With little data it is cheaper than any cluster, so no
 /// move may take it past this share of the rows.
 pub(super) const FEW_OUTLIERS: f64 = 0.1;
@@ -47,8 +45,6 @@ pub(super) const FEW_COLUMNS: usize = 3;
 /// Moves can undo one another when J and the bound disagree, so a search makes at most this many
 /// for each cluster allowed.
 pub(super) const MOVES_PER_CLUSTER: usize = 6;
-/// The most times that the clusters and the noise are chosen in turn.
-pub(super) const ROUNDS: usize = 3;
 /// A move on all the rows needs copies of them, so it is tried only up to this many cells.
 pub(super) const MOST_CELLS_FOR_MOVES: usize = 4_000_000;
 
@@ -73,8 +69,6 @@ pub(super) const VALLEY_STEPS: usize = 24;
 
 // Moves on sources
 
-/// How much the noise is lowered to make room for a source that it may have been hiding.
-pub(super) const ROOM: f64 = 10.0;
 /// A source with this signal-to-noise ratio is not worth trying to drop, unless it lies mostly in
 /// one column or leaves too few dimensions to measure the noise in.
 pub(super) const CLEARLY_REAL: f64 = 100.0;
