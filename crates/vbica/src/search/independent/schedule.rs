@@ -16,7 +16,7 @@ use crate::engine::{Goal, Iterate, Run};
 use crate::gating::Lines;
 use crate::init::Cloud;
 use crate::plan::Plan;
-use crate::{Event, Method, NoiseModel};
+use crate::{Event, Method, NoiseModel, Options};
 
 /// What a restart begins with.
 #[derive(Clone, Copy)]
@@ -69,7 +69,7 @@ pub(super) fn search<'a>(
 ) -> Option<Found<'a>> {
     let (groups, few_columns_noise) = STARTS[restart % STARTS.len()];
     let probe = |start: Start| {
-        let mut search = begin(plan, rows, start, filled, random.clone());
+        let mut search = begin(plan, rows, start, filled, known, random.clone());
         search.run.limit = plan.options.max_iterations;
         search.run.iterate(search.goal(1, f64::NEG_INFINITY));
         let first = search.run.posterior.clone();
@@ -178,6 +178,7 @@ fn begin<'a>(
     rows: &'a Rows<'a>,
     groups: Start,
     filled: &Array2<f64>,
+    known: Option<&Posterior>,
     mut random: Random,
 ) -> Search<'a> {
     let (options, weights) = (&plan.options, rows.weights());
@@ -202,8 +203,24 @@ fn begin<'a>(
     if groups.len() < count {
         groups = cloud.refine(groups).0;
     }
+    // Filled cells feign many weak sources, which take long to die. Moves add any that are real.
+    let counts = known
+        .iter()
+        .flat_map(|own| &own.clusters)
+        .map(|own| own.sources.len());
+    let max_sources = counts
+        .max()
+        .map_or(usize::MAX, |most| most + 1)
+        .min(options.max_sources);
+    let capped = Plan {
+        options: Options {
+            max_sources,
+            ..options.clone()
+        },
+        ..*plan
+    };
     let cluster =
-        |weights: &Vec<f64>| Group::new(filled.view(), weights).cluster(plan, None, &mut random);
+        |weights: &Vec<f64>| Group::new(filled.view(), weights).cluster(&capped, None, &mut random);
     let posterior = tails::starting_posterior(groups.iter().map(cluster).collect(), plan);
     let mut search = Search::new(Run::new(plan, rows, posterior), random);
     if options.noise != NoiseModel::Auto {
