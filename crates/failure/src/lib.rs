@@ -1,6 +1,10 @@
 //! What can go wrong, sorted by whose fault it is.
 
+mod words;
+
 use std::fmt::Display;
+
+pub use words::{MOST_LISTED, joined};
 
 /// Why a run was refused or failed.
 #[derive(Debug, thiserror::Error)]

@@ -2,6 +2,7 @@
 
 mod basis;
 mod columns;
+mod dependences;
 mod extra;
 mod input;
 mod moments;

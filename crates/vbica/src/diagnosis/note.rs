@@ -231,7 +231,7 @@ impl Note {
             Self::NearGaussian(which) => format!(
                 "{} are too close to Gaussian to be told apart, so do not interpret them one by one. That is common, and does not affect the clusters.",
                 match which.len() {
-                    ..=words::SHOWN =>
+                    ..=failure::MOST_LISTED =>
                         format!("The sources {} (cluster:source)", words::sources(which)),
                     count => format!("{count} of the sources"),
                 }

@@ -1,20 +1,6 @@
 //! Lists inside a note's sentence.
 
-/// Longer lists are cut short.
-pub(super) const SHOWN: usize = 12;
-
-/// "a", "a and b", "a, b and c", or the start of a long list.
-pub(crate) fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let mut items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
-    if items.len() > SHOWN + 1 {
-        let more = items.split_off(SHOWN).len();
-        items.push(format!("{more} more"));
-    }
-    match items.pop() {
-        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
-        last => last.unwrap_or_default(),
-    }
-}
+pub(crate) use failure::joined;
 
 /// The name of column `n`. One without a name is called as the command calls it.
 pub(super) fn name(n: usize, names: &[String]) -> String {

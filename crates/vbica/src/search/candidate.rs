@@ -147,7 +147,7 @@ impl<'a> Problem<'a> {
         let mut estimate = Estimate::resumed(self.plan, &self.table, &candidate.mixture)?;
         if event == Event::AllRows {
             estimate = estimate
-                .next(&mut Ascent::plain(), super::counts::TOLERANCE)
+                .next(&mut Ascent::plain(), super::settle::TOLERANCE)
                 .unwrap_or(estimate);
         }
         estimate.trace = self.trace_after(candidate, estimate.elbo, event);

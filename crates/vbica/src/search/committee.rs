@@ -5,9 +5,9 @@ use std::sync::Arc;
 use ndarray::Axis;
 use rayon::prelude::*;
 
-use super::counts::{TOLERANCE, settle};
 use super::elliptical::root;
 use super::job::Job;
+use super::settle::{TOLERANCE, settle};
 use crate::engine::{Estimate, Goal, Iterate, Mixture};
 use crate::gating::Lines;
 use crate::plan::Stream;

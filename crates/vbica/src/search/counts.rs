@@ -7,27 +7,17 @@ use math::Random;
 use super::candidate::{Candidate, Problem};
 use super::family::Lead;
 use super::moves;
+use super::settle::{LEAST_GAIN, TOLERANCE, least_gain, settle};
 use crate::Event;
 use crate::engine::{Estimate, Goal, Iterate};
 use crate::init::Grouping;
 
-/// Each start gets this many steps, and the best of them up to this many more.
+/// Each start gets this many steps, and the best of them is settled.
 const TRIAL_STEPS: usize = 3;
-const SETTLING_STEPS: usize = 60;
-/// While searching, a fit has converged when a step gains less than this, in nats a cell.
-pub(super) const TOLERANCE: f64 = 1e-4;
 /// The way up ends after this many counts that are no better.
 const PATIENCE: usize = 2;
 /// Each count on the way up is at least this many times the last, and one more.
 const GROWTH: f64 = 1.25;
-/// A fit is better than another if it scores this many nats more, and what this many more steps at
-/// the tolerance would gain. Less may be no more than its convergence.
-const LEAST_GAIN: f64 = 0.5;
-const STEPS_OF_DOUBT: f64 = 5.0;
-/// The warps are chosen again at most this often while a fit settles.
-const WARPINGS: usize = 3;
-/// New warps seldom gain more than this, in nats a cell, so a fit that is further behind gets none.
-const GAIN_OF_WARPS: f64 = 0.003;
 /// How many cuts are tried beside the best count: in a restart, and in the last improvement.
 const TRIES: usize = 2;
 const LAST_TRIES: usize = 4;
@@ -36,10 +26,6 @@ const LAST_TRIES: usize = 4;
 const MOST_WORK: f64 = 100_000.0;
 /// The far count that is tried is at most this. Beyond it, the way up has long steps anyway.
 const MOST_SCOUTED: usize = 24;
-
-fn least_gain(fit: &Estimate) -> f64 {
-    LEAST_GAIN + STEPS_OF_DOUBT * TOLERANCE * fit.cells()
-}
 
 /// A fit with its score.
 #[derive(Clone)]
@@ -54,37 +40,6 @@ pub(super) struct Counts<'a> {
     random: Random,
     /// The most components that it looks around at.
     most: usize,
-}
-
-/// Iterates a fit, and warps its numbers to suit the components that it ends with. It is given up
-/// once an ELBO of `target` looks out of reach.
-pub(super) fn settle(mut fit: Estimate, target: f64) -> Estimate {
-    let goal = Goal::new(TOLERANCE, SETTLING_STEPS);
-    let reach = target - GAIN_OF_WARPS * fit.cells();
-    fit.iterate(Goal {
-        target: reach,
-        ..goal
-    });
-    for _ in 0..WARPINGS {
-        let Some(mut warped) = (!fit.stopped() && fit.elbo > reach)
-            .then(|| fit.warped())
-            .flatten()
-        else {
-            break;
-        };
-        warped.iterate(Goal {
-            target: fit.elbo,
-            ..goal
-        });
-        let gain = warped.elbo - fit.elbo;
-        if gain > 0.0 {
-            fit = warped;
-        }
-        if gain < 2.0 * least_gain(&fit) {
-            break;
-        }
-    }
-    fit
 }
 
 impl<'a> Counts<'a> {

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use ndarray::Array2;
 
 use super::candidate::{Candidate, Problem, Start};
-use super::counts::{Counts, settle};
+use super::counts::Counts;
 use super::family::{Family, Lead, asks_for_noise};
+use super::settle::settle;
 use crate::blocks::Elliptical;
 use crate::data::Rows;
 use crate::engine::{Estimate, Goal, Iterate};

@@ -14,6 +14,7 @@ mod rare;
 mod recording;
 mod restarts;
 mod screening;
+mod settle;
 mod square;
 #[cfg(test)]
 mod tests;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use ndarray::Axis;
 
 use super::candidate::{Candidate, Problem, Start, leader};
-use super::counts::TOLERANCE;
 use super::family::{Family, Lead, asks_for_noise};
+use super::settle::TOLERANCE;
 use crate::blocks::Noiseless;
 use crate::engine::{Estimate, Goal, Iterate};
 use crate::plan::Context;

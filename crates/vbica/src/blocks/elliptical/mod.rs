@@ -6,6 +6,7 @@
 mod block;
 mod censored;
 mod conditional;
+mod curving;
 mod ellipse;
 mod file;
 mod fitting;

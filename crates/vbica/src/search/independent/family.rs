@@ -16,9 +16,9 @@ use crate::engine::{Goal, Iterate, Mixture, Part, Run};
 use crate::gating::Lines;
 use crate::plan::{Plan, Stream};
 use crate::search::candidate::{Candidate, Problem, Start, leader};
-use crate::search::counts::settle;
 use crate::search::elliptical::Ellipses;
 use crate::search::family::{Family, Lead, asks_for_noise};
+use crate::search::settle::settle;
 use crate::{Event, Method, NoiseModel, Options, Shape, Tails};
 
 pub(in crate::search) struct Analysers;
