@@ -36,7 +36,7 @@ BENCHMARKS = {
     "recording_clusters": (recordings.measure_clusters, None, ["jamica", "jax"]),
     "shapes": (shapes.measure, "benchmarks", []),
     "passes": (passes.measure, None, ["numpy", "scikit-learn"]),
-    "rows": (scaling.measure_rows, None, []),
+    "rows": (scaling.measure_rows, "benchmarks", []),
     "scaling": (scaling.measure, None, []),
 }
 

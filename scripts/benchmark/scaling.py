@@ -1,10 +1,11 @@
 """varmix against itself: more threads, and more data."""
 
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from measure import COST, ROOT, Bench, Floats, Tables, cost
+from measure import COST, ROOT, Bench, Floats, Tables, against, cost
 from vbica_cases import mixture, with_gaps
 
 
@@ -32,8 +33,12 @@ def measure_rows(bench: Bench) -> Tables:
         "A million rows (160 MB)": large,
         "The same with 20% gaps": with_gaps(large, 0.2),
     }
-    runs = {name: bench.once("vbica", "fit", bench.save("rows", cases[name]))[0] for name in cases}
-    return {"rows": [["Table", *COST], *([name, *cost(run)] for name, run in runs.items())]}
+    runs = [bench.once("vbica", "fit", bench.save("rows", rows))[0] for rows in cases.values()]
+    ratios = ["", *(against(*pair) for pair in pairwise(runs))]
+    lines = [
+        [name, *cost(run), ratio] for name, run, ratio in zip(cases, runs, ratios, strict=True)
+    ]
+    return {"rows": [["Table", *COST, "Times the line above"], *lines]}
 
 
 def measure(bench: Bench) -> Tables:
