@@ -111,6 +111,22 @@ proptest! {
 }
 
 #[test]
+fn softmax_covers_its_tail_and_takes_impossible_lines() {
+    let places = || (1..=11).map(f64::from);
+    let mut lines = [
+        vec![800.0; 11],
+        places().map(|odds| 800.0 + odds.ln()).collect(),
+        vec![f64::NEG_INFINITY; 11],
+    ];
+    let totals = simd::softmax_across(&mut lines);
+    assert_eq!((totals.len(), &lines[2][..]), (11, &[0.0; 11][..]));
+    for (t, odds) in places().enumerate() {
+        assert!(close(lines[1][t], odds / (1.0 + odds), 1e-12));
+        assert!(close(totals[t], 800.0 + odds.ln_1p(), 1e-12));
+    }
+}
+
+#[test]
 fn exp_of_a_slice_covers_its_tail_and_flushes_tiny_results() {
     let mut values = [0.0; 11];
     values[8..].copy_from_slice(&[f64::NEG_INFINITY, -400.0, 1.0]);

@@ -23,9 +23,8 @@ fn assert_pays(data: Data, options: Options, is_square: bool, cells: f64) {
         } else {
             Array2::zeros((200, 0))
         };
-        let score =
-            Score::new(plan, table, filled.view()).of(10.0, table.rows(), groups, is_square);
-        let paid = (10.0 - score) / plan.options.charge;
+        let charge = Score::new(plan, table, filled.view()).charge(table.rows(), groups, is_square);
+        let paid = charge / plan.options.charge;
         assert!(
             paid == cells || (paid - cells).abs() < 1e-6,
             "{paid} and not {cells}"

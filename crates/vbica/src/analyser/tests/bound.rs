@@ -35,6 +35,22 @@ proptest! {
     }
 
     #[test]
+    fn skipping_distant_rows_loses_none_when_their_cluster_goes(shape in shapes()) {
+        let mut case = Case::new(Shape { heavy: false, ..shape });
+        case.values.slice_mut(ndarray::s![..;2, 0]).mapv_inplace(|cell| cell + 400.0);
+        let far = &mut case.posterior.clusters[1];
+        far.mixing.centre[0].mean += 400.0 / case.context.scaling.scale[0];
+        let (rows, context, both) = (case.rows(), &case.context, &case.posterior);
+        let pass = Pass::first(both, context, &rows);
+        assert!(pass.shares(&rows, 0).iter().step_by(2).all(|&share| share < 1e-100));
+
+        let again = pass.forgotten().next(both, context, &rows, Reach::Near);
+        prop_assert!((again.sums.ln_normalisers - pass.sums.ln_normalisers).abs() < 1e-9);
+        let alone = pass.rearranged(&[Some(0)]).next(&both.select(&[0]), context, &rows, Reach::Near);
+        prop_assert!((alone.sums.clusters[0].rows() - rows.weight).abs() < 1e-9);
+    }
+
+    #[test]
     fn a_shared_covariance_costs_the_bound_a_little(shape in shapes()) {
         let mut case = Case::new(Shape { gaps: false, heavy: false, ..shape });
         let own = case.bound();
