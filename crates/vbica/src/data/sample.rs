@@ -32,8 +32,8 @@ pub(crate) struct Sample {
     pub(crate) drawn: usize,
     /// Whether every row was drawn.
     pub(crate) whole: bool,
-    /// Whether repeats count for less than they do in the table.
-    pub(crate) discounted: bool,
+    /// Once repeats are discounted: the weights in their former proportions, with the new total.
+    relative: Option<Array1<f64>>,
 }
 
 impl Sample {
@@ -79,7 +79,7 @@ impl Sample {
             marks: None,
             drawn: self.rows.len(),
             whole: true,
-            discounted: false,
+            relative: None,
         }
     }
 
@@ -119,7 +119,7 @@ impl Sample {
                 .then(|| Array2::from_shape_fn((rows.len(), columns), mark)),
             drawn,
             whole,
-            discounted: false,
+            relative: None,
             rows,
         }
     }
@@ -143,11 +143,17 @@ impl Sample {
     pub(crate) fn discount_repeats(&mut self) -> f64 {
         let mut sorted = self.weights.to_vec();
         sorted.sort_unstable_by(f64::total_cmp);
-        let (usual, before) = (sorted[(sorted.len() - 1) / 2].max(1.0), self.weights.sum());
-        self.weights
-            .mapv_inplace(|weight| (weight / usual).min(1.0));
-        self.discounted = sorted[sorted.len() - 1] > 1.0;
-        self.weights.sum() / before
+        let usual = sorted[(sorted.len() - 1) / 2].max(1.0);
+        let less = self.weights.mapv(|weight| (weight / usual).min(1.0));
+        let share = less.sum() / self.weights.sum();
+        let before = std::mem::replace(&mut self.weights, less);
+        self.relative = (share < 1.0).then(|| share * before);
+        share
+    }
+
+    /// The rows with their say as in the table, if repeats have been discounted.
+    pub(crate) fn in_proportion(&self) -> Option<Data<'_>> {
+        Some(self.data().with_weights(self.relative.as_ref()?.view()))
     }
 }
 

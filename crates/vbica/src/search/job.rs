@@ -196,14 +196,16 @@ impl<'a> Job<'a> {
         })
     }
 
-    /// Adds the notes on the limits that a fit ran into.
+    /// Calls `work` with the problem of all these rows, and adds the notes on the limits that its fit
+    /// ran into.
     fn noted(
         &self,
+        data: Data,
         work: impl FnOnce(&Plan, &Problem) -> Result<Option<Found>, Error>,
     ) -> Result<Option<Found>, Error> {
         let mut notes = Vec::new();
         let mut found = self.planned(&mut notes, |plan| {
-            let subtables = subtables(self.data, plan);
+            let subtables = subtables(data, plan);
             let mut found = work(
                 plan,
                 &Problem::new(
@@ -229,7 +231,7 @@ impl<'a> Job<'a> {
         if self.options.clusters.unwrap_or(self.options.max_clusters) > 1 {
             return Ok(None);
         }
-        self.noted(|_, all| {
+        self.noted(self.data, |_, all| {
             let fit = recording::decomposition(all)
                 .map(|own| self.alone(all, &own, &own.weights, all.rows().weight));
             Ok(fit.transpose()?.map(|fit| Found {
@@ -241,7 +243,9 @@ impl<'a> Job<'a> {
 
     /// Searches the sample, from `given` groups if there are any, and finishes on all the rows.
     pub(super) fn run(&self, given: Option<&Start>) -> Result<Found, Error> {
-        let found = self.noted(|plan, all| {
+        // A whole sample has joined the repeats, so they give the very bytes that weights do.
+        let joined = self.sample.in_proportion().filter(|_| self.sample.whole);
+        let found = self.noted(joined.unwrap_or(self.data), |plan, all| {
             // The paper's method works on the rows as they are. The default one may search on fewer.
             let (is_default, subtables) = (
                 plan.options.method == Method::Default,
@@ -255,7 +259,7 @@ impl<'a> Job<'a> {
                     all.table.clone()
                 },
             );
-            let goes_on = is_default && (self.sample.discounted || !self.sample.whole);
+            let goes_on = is_default && (joined.is_some() || !self.sample.whole);
             let mut found = self.conclude(
                 &problem,
                 restarts::search(&problem, given)?,

@@ -140,10 +140,18 @@ fn every_plain_step_raises_the_bound() {
         Options::default(),
         |plan, table, groups, gating| {
             let block = super::Columnwise::started(plan.context, table.rows(), groups);
-            let mut estimate = Estimate::new(plan, table, vec![block], gating).unwrap();
-            // A step that lowered the bound would be refused, and end the fit early.
-            estimate.iterate(Goal::new(0.0, 8));
-            assert!(estimate.trace.len() == 9 && estimate.elbo > estimate.trace[0].0 + 20.0);
+            let mut bold = Estimate::new(plan, table, vec![block], gating).unwrap();
+            let mut plain = bold.clone();
+            for _ in 0..8 {
+                let next = plain
+                    .next(&mut crate::ascent::Ascent::plain(), 0.0)
+                    .unwrap();
+                assert!(next.elbo >= plain.elbo);
+                plain = next;
+            }
+            assert!(plain.elbo > bold.elbo + 20.0);
+            bold.iterate(Goal::new(0.0, 8));
+            assert!(bold.elbo > plain.elbo - 0.1, "momentum lost its way");
         },
     );
 }
