@@ -135,6 +135,8 @@ pub(super) fn search(problem: &Problem, given: Option<&Start>) -> Result<Searche
     };
     families.retain(in_reach);
 
+    // With one component for each class, a resample can only find the same fit again.
+    let may_differ = plan.options.max_clusters > problem.rows().data.classes().len();
     let another = |number: usize| {
         // The paper's restarts all have all the rows.
         let is_resampled = plan.options.method == Method::Default;
@@ -148,8 +150,7 @@ pub(super) fn search(problem: &Problem, given: Option<&Start>) -> Result<Searche
         let found = restart(&own, &families, None, number, &candidates);
         let best = leader(&found)?;
         let moved = match is_resampled {
-            true => best
-                .converged
+            true => (best.converged && may_differ)
                 .then(|| family_of(best).adopt(problem, best, first.score))
                 .flatten()
                 .map(|moved| moved.after(best)),
